@@ -1,0 +1,1 @@
+"""HSLDA Coder: suggested diagnosis codes for discharge summaries, and their review."""

@@ -1,0 +1,126 @@
+"""What goes into the engine and what comes out: plain values that survive a round trip through JSON."""
+
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    """What the note says about a mention."""
+
+    AFFIRMED = "affirmed"
+    NEGATED = "negated"
+    UNCERTAIN = "uncertain"
+    HISTORICAL = "historical"
+    FAMILY = "family"
+    HYPOTHETICAL = "hypothetical"
+
+
+class Flag(StrEnum):
+    MISSING = "missing"
+    UNSUPPORTED = "unsupported"
+    SPECIFICITY = "specificity"
+    CANNOT_ASSESS = "cannot_assess"
+    EDIT = "edit"
+
+
+@dataclass(frozen=True)
+class Case:
+    """One chart. Codes are dotted, with the principal diagnosis first. Sex is "F", "M" or unknown."""
+
+    id: str
+    text: str = field(repr=False)
+    codes: tuple[str, ...] = ()
+    age: int | None = None
+    sex: str | None = None
+    patient_id: str = ""
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """A suggestion at or above `missing` is flagged, and so is an assigned code below `unsupported`."""
+
+    missing: float = 0.6
+    unsupported: float = 0.1
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of the note, in code points, end exclusive."""
+
+    start: int
+    end: int
+    status: str = Status.AFFIRMED
+    section: str = ""
+
+
+@dataclass
+class CodeScore:
+    """The engine's view of one code on one chart. A code outside the code set has no probabilities.
+
+    `evidence` supports the code; for an `unsupported` code it holds the sentence that speaks against it, if any.
+    A code with no wording in the note has `topic_words`: the note's words that its probability rests on.
+    """
+
+    code: str
+    probability: float | None
+    hslda_probability: float | None
+    evidence: list[Span] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    reason: str = ""
+    swap_to: str | None = None
+    topic_words: list[str] = field(default_factory=list, repr=False)
+
+
+@dataclass
+class ShortlistEntry:
+    """One line for a coder: a suggestion with its near-duplicate siblings folded beneath it.
+
+    If `choose` is set, `code` is a category that is sure while its last digit is not, and `alternatives` are the
+    children to choose from. Every alternative, and `code` unless `choose` is set, is among the suggestions.
+    """
+
+    code: str
+    probability: float
+    alternatives: list[str] = field(default_factory=list)
+    choose: bool = False
+
+
+@dataclass
+class Scores:
+    """All that pages need to show a scored chart without the engine."""
+
+    suggestions: list[CodeScore]
+    assigned: list[CodeScore]
+    shortlist: list[ShortlistEntry] = field(default_factory=list)
+    mentions: list[Span] = field(default_factory=list)  # Conditions named but negated, family or hypothetical.
+    topic_mix: list[float] = field(default_factory=list)
+    token_topics: list[list[int]] = field(default_factory=list)  # [start, end, topic] for each known word.
+    risk: float = 0.0  # The expected number of missing and wrong codes.
+    warnings: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Scores":
+        def code_scores(rows: list[dict[str, Any]]) -> list[CodeScore]:
+            return [CodeScore(**{**row, "evidence": [Span(**span) for span in row["evidence"]]}) for row in rows]
+
+        nested = {
+            "suggestions": code_scores(stored["suggestions"]),
+            "assigned": code_scores(stored["assigned"]),
+            "shortlist": [ShortlistEntry(**entry) for entry in stored["shortlist"]],
+            "mentions": [Span(**span) for span in stored["mentions"]],
+        }
+        return cls(**{**stored, **nested})
+
+    def to_line(self, chart_id: str, text: str) -> dict[str, Any]:
+        """The public shape, shared by `suggest --format jsonl` and the API."""
+        return {
+            "id": chart_id,
+            "text": text,
+            "suggestions": [asdict(score) for score in self.suggestions],
+            "assigned": [asdict(score) for score in self.assigned],
+            "warnings": self.warnings,
+        }
