@@ -1,0 +1,29 @@
+"""The `hslda-coder` command."""
+
+import os
+import sys
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import execute_from_command_line, find_commands
+
+from coding_app.config import environment
+from coding_app.errors import InputError
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else ""
+    try:
+        if command in find_commands(str(Path(__file__).parent / "management")):
+            # These work on files alone, so they need not wait for the site's apps to load.
+            settings.configure(INSTALLED_APPS=["coding_app"], USE_I18N=False, CODE_SYSTEM=environment.code_system())
+        else:
+            os.environ["DJANGO_SETTINGS_MODULE"] = "coding_app.config.settings"
+            settings.INSTALLED_APPS  # noqa: B018 - read the environment here, where a fault gets a plain message
+        execute_from_command_line(["hslda-coder", *sys.argv[1:]])
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

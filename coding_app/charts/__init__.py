@@ -1,0 +1,1 @@
+"""Charts, their codes, and scoring them."""

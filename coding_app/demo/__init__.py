@@ -1,0 +1,1 @@
+"""Synthetic charts for trying the product."""

@@ -1,0 +1,1 @@
+"""Background work: job rows, claiming, heartbeats and recovery."""

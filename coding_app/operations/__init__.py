@@ -1,0 +1,1 @@
+"""Running an installation: serving, health, backup and erasure."""

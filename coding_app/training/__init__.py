@@ -1,0 +1,1 @@
+"""Retraining, its reports, and the topic explorer."""

@@ -1,0 +1,77 @@
+"""Fixtures for all tests. The cast: `coder`, `other_coder`, `auditor` and `admin`, all with PASSWORD."""
+
+import os
+from pathlib import Path
+
+import pytest
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from tests.support import PASSWORD
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
+            item.add_marker("database")
+
+
+def pytest_sessionfinish(session):
+    """CI has everything installed, so a skip there means that a test has silently stopped running."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("FAIL_ON_SKIP") and reporter.stats.get("skipped"):
+        reporter.write_line("\nFAIL_ON_SKIP is set, and tests were skipped.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public corpora and sample files beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("../shared, with the public corpora and sample files, is not beside this checkout")
+    return folder
+
+
+@pytest.fixture
+def make_user(db, django_user_model):
+    return lambda name, role="coder": django_user_model.objects.create_user(name, password=PASSWORD, role=role)
+
+
+@pytest.fixture
+def coder(make_user):
+    return make_user("cody")
+
+
+@pytest.fixture
+def other_coder(make_user):
+    return make_user("cora")
+
+
+@pytest.fixture
+def auditor(make_user):
+    return make_user("audrey", "auditor")
+
+
+@pytest.fixture
+def admin(make_user):
+    return make_user("ada", "admin")
+
+
+@pytest.fixture
+def client_for():
+    """`client_for(user)` is a test client that is signed in as that user."""
+
+    def signed_in(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return signed_in

@@ -1,0 +1,3 @@
+"""Real servers and processes for tests and benchmarks."""
+
+PASSWORD = "correct horse battery"
