@@ -1,0 +1,61 @@
+"""Template helpers that every page shares."""
+
+from dataclasses import dataclass
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+
+register = template.Library()
+
+EVERYONE = ("coder", "auditor", "admin")
+OVERSIGHT = ("auditor", "admin")
+ADMIN = ("admin",)
+PAGES = (
+    ("review:queue", "Queue", EVERYONE),
+    ("charts:new", "New chart", EVERYONE),
+    ("review:audits", "Audits", EVERYONE),
+    ("review:dashboard", "Dashboard", EVERYONE),
+    ("exchange:imports", "Import", EVERYONE),
+    ("exchange:export", "Export", OVERSIGHT),
+    ("training:topics", "Topics", EVERYONE),
+    ("training:overview", "Models", ADMIN),
+    ("accounts:users", "Users", ADMIN),
+    ("accounts:access_log", "Access log", ADMIN),
+    ("operations:status", "Status", ADMIN),
+)
+
+
+@dataclass
+class Link:
+    url: str
+    label: str
+    current: bool = False
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: template.RequestContext) -> list[Link]:
+    """The pages that the user's role may open, with the one nearest to this page marked."""
+    role = context["user"].role
+    links = []
+    for name, label, roles in PAGES:
+        try:
+            if role in roles:
+                links.append(Link(reverse(name), label))
+        except NoReverseMatch:
+            continue
+    enclosing = [link for link in links if context.request.path.startswith(link.url)]
+    if enclosing:
+        max(enclosing, key=lambda link: len(link.url)).current = True
+    return links
+
+
+@register.filter
+def percent(fraction: float | None) -> str:
+    """A share or probability in whole percent. Rounding never makes it look certain or impossible."""
+    if not isinstance(fraction, int | float):
+        return "–"
+    if 0 < fraction < 0.01:
+        return "<1%"
+    if 0.99 < fraction < 1:
+        return ">99%"
+    return f"{fraction:.0%}"
