@@ -1,0 +1,42 @@
+"""Models held in memory. A version's file never changes, so its name is a safe key."""
+
+import threading
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from django.core.files.storage import default_storage
+
+from coding_app.registry.models import ModelVersion
+
+if TYPE_CHECKING:
+    from coding_app.engine.model import Model
+    from coding_app.engine.scorer import Scorer
+
+_loading = threading.Lock()  # Fifty requests that arrive together should read the file once.
+
+
+@lru_cache(maxsize=3)
+def _model(file_name: str) -> "Model":
+    from coding_app.engine.model_file import load_model
+
+    with default_storage.open(file_name) as stream:
+        return load_model(stream)
+
+
+@lru_cache(maxsize=2)
+def _scorer(file_name: str) -> "Scorer":
+    from coding_app.engine.scorer import Scorer
+
+    return Scorer(_model(file_name))
+
+
+def model_for(version: ModelVersion) -> "Model":
+    """Needs numpy alone, so pages may call it."""
+    with _loading:
+        return _model(version.file.name)
+
+
+def scorer_for(version: ModelVersion) -> "Scorer":
+    """For workers only: it loads numba and nltk."""
+    with _loading:
+        return _scorer(version.file.name)
