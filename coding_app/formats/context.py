@@ -1,0 +1,62 @@
+"""What every reader is given: the code system, the user's choices, and somewhere to report."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from coding_app.formats.records import Level, Notice, Notify, Part, Place
+from coding_app.formats.values import DateOrder
+from coding_app.terminology import CodeSystem
+from coding_app.terminology.parsing import NumericCell, ParsedCodes, parse_code_list
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`columns` maps a table's name, or "*" for every table, to the role of each column that the user has set."""
+
+    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    date_order: DateOrder | None = None
+
+
+@dataclass
+class TableSummary:
+    """What was found in one table, for the preview."""
+
+    name: str
+    roles: dict[str, str]
+    examples: dict[str, str] = field(repr=False)
+    rows: int = 0
+    usable: bool = True
+    date_orders: set[DateOrder] = field(default_factory=set)  # Those that some date of the table proves.
+    ambiguous_date: str = ""
+
+
+@dataclass
+class Context:
+    system: CodeSystem
+    notify: Notify
+    choices: Choices = field(default_factory=Choices)
+    tables: dict[str, TableSummary] = field(default_factory=dict)
+
+    def report(self, place: Place, level: Level, message: str, chart_id: str = "") -> None:
+        self.notify(Notice(place, level, message, chart_id))
+
+    def add_codes(self, part: Part, entries: Iterable[str | NumericCell]) -> None:
+        self.add_parsed(part, parse_code_list(entries, self.system))
+
+    def add_parsed(self, part: Part, parsed: ParsedCodes) -> None:
+        part.codes += parsed.codes
+        part.doubt = part.doubt or next(iter(parsed.left_out), "")
+        for problem in parsed.problems:
+            level = Level.CODE_LEFT_OUT if problem in parsed.left_out else Level.WARNING
+            self.report(part.place, level, problem, part.id or part.encounter)
+
+    def accepts(self, system_name: str, code: str, place: Place) -> bool:
+        """Whether a code that its document labels with a code system belongs here. Reports it if not."""
+        if system_name == self.system.name:
+            return True
+        kind = {"icd9cm": "an ICD-9 code", "icd10cm": "an ICD-10 code", "procedure": "a procedure"}.get(
+            system_name, "from another code system"
+        )
+        message = f"{code[:20]} is {kind}, not an {self.system.label} diagnosis; it is left out."
+        self.report(place, Level.CODE_LEFT_OUT, message)
+        return False

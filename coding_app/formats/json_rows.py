@@ -1,0 +1,91 @@
+"""JSON and JSON Lines as a stream of values, and those values as the rows of a table."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import IO, Any
+
+from coding_app.formats import limits
+from coding_app.formats.columns import header_strength
+from coding_app.formats.decoding import storable
+from coding_app.formats.limits import LimitError
+from coding_app.formats.records import FormatError, Place
+from coding_app.formats.rows import Row
+from coding_app.terminology.parsing import NumericCell
+
+_SPACE = re.compile(r"\s*")
+_DECODER = json.JSONDecoder(
+    parse_float=lambda written: NumericCell(Decimal(written)),
+    parse_int=lambda written: NumericCell(Decimal(written)),
+    parse_constant=lambda written: None,
+    strict=False,
+)
+
+
+def json_values(name: str, text: IO[str], head: str) -> Iterator[tuple[Place, Any]]:
+    """Each record of the file. One that cannot be parsed comes as a FormatError, so that the rest can be read."""
+    if _is_line_by_line(head):
+        for number, line in enumerate(iter(lambda: _within_limit(text.readline(limits.JSON_BYTES)), ""), 1):
+            if line.strip():
+                try:
+                    for value in _parse(line, lambda error: f"column {error.colno}"):
+                        yield from ((Place(name, number), record) for record in _records(value))
+                except FormatError as error:
+                    yield Place(name, number), error
+        return
+    values = _parse(_within_limit(text.read(limits.JSON_BYTES)), lambda error: f"line {error.lineno}")
+    records = [record for value in values for record in _records(value)]
+    for number, record in enumerate(records, 1):
+        yield Place(name, number if len(records) > 1 else None), record
+
+
+def _is_line_by_line(head: str) -> bool:
+    first, *others = re.split(r"[\r\n]+", head.strip(), maxsplit=20)
+    if first.startswith("["):
+        return False
+    return first.rstrip().endswith("}") or not others or any(re.match(r'\{\s*".*\}\s*$', line) for line in others)
+
+
+def _within_limit(text: str) -> str:
+    if len(text) >= limits.JSON_BYTES:
+        raise LimitError("The size of one JSON value", limits.megabytes(limits.JSON_BYTES), "Use JSON Lines.")
+    return text
+
+
+def _parse(text: str, where: Any) -> list[Any]:
+    values, at = [], 0
+    text = text.lstrip("\ufeff").rstrip().rstrip("\x1a")
+    try:
+        while at < len(text):
+            value, at = _DECODER.raw_decode(text, _SPACE.match(text, at).end())  # type: ignore[union-attr]
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise FormatError(f"This is not valid JSON: {error.msg.removesuffix(' at')} at {where(error)}.") from None
+    except RecursionError:
+        raise LimitError("The JSON's nesting", f"{limits.MARKUP_NESTING} levels") from None
+    except ArithmeticError:
+        raise FormatError("The JSON holds a number that is out of range.") from None
+    return values
+
+
+def _records(value: Any) -> list[Any]:
+    """A list, one record, a wrapper such as {"charts": [...]}, or records keyed by their ids."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict) or not value or "resourceType" in value:
+        return [value]
+    lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
+    if not header_strength([key for key, item in value.items() if isinstance(item, str)]) and len(lists) == 1:
+        return [value] if header_strength(list(value)) == 2 else lists[0]
+    if all(isinstance(item, dict) for item in value.values()):
+        return [{"id": key, **item} for key, item in value.items()]
+    return [value]
+
+
+def json_row(place: Place, value: Any) -> Row:
+    if isinstance(value, FormatError):
+        return Row(place, (), [], str(value))
+    if not isinstance(value, dict):
+        return Row(place, (), [], 'The record is not a JSON object such as {"id": …, "text": …, "codes": […]}.')
+    return Row(place, tuple(storable(key)[:100] for key in value), list(value.values()))

@@ -1,0 +1,149 @@
+"""Read any number of files of any kind as one set of charts."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+from coding_app.formats import limits
+from coding_app.formats.containers import Unpacker, is_litter
+from coding_app.formats.context import Choices, Context, TableSummary
+from coding_app.formats.decoding import storable
+from coding_app.formats.dispatch import file_parts
+from coding_app.formats.joining import Joiner
+from coding_app.formats.limits import LimitError
+from coding_app.formats.records import FormatError, Level, Notice, Notify, Place, Record
+from coding_app.terminology import CodeSystem
+
+_SHOWN_PER_LEVEL = {Level.SKIPPED: 50, Level.CODE_LEFT_OUT: 50, Level.WARNING: 10}
+_PROGRESS_EVERY = 500
+
+
+class Reading:
+    """Add every file, then take the records. Whatever is left out on the way goes to `notify`."""
+
+    def __init__(self, system: CodeSystem, notify: Notify, choices: Choices | None = None) -> None:
+        self._context = Context(system, notify, choices or Choices())
+        self._joiner = Joiner(self._context)
+        self.patients: set[str] = set()  # Of every row read, whether or not it became a chart.
+
+    def close(self) -> None:
+        self._joiner.close()
+
+    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> None:
+        """Read one seekable file, telling `progress` the bytes read so far. A file that is refused adds nothing."""
+
+        def read(inner_name: str, inner: IO[bytes]) -> None:
+            before = self._joiner.count
+            try:
+                for part in file_parts(inner_name, inner, self._context):
+                    self._joiner.add(part)
+                    self.patients.add(part.patient_id)
+                    if progress and self._joiner.count % _PROGRESS_EVERY == 0:
+                        progress(stream.tell())
+            except Exception:
+                self._joiner.forget_after(before)
+                raise
+
+        def refuse(inner_name: str, error: FormatError) -> None:
+            self._context.report(Place(inner_name), Level.REFUSED, str(error))
+
+        size, start = stream.seek(0, io.SEEK_END), self._joiner.count
+        stream.seek(0)
+        try:
+            Unpacker(size, read, refuse).walk(storable(name), stream)
+        except FormatError:
+            self._joiner.forget_after(start)
+            raise
+
+    @property
+    def tables(self) -> list[TableSummary]:
+        return list(self._context.tables.values())
+
+    def tables_with_open_dates(self) -> list[TableSummary]:
+        """Those whose dates could be day-first or month-first."""
+        return [table for table in self.tables if table.ambiguous_date and not self._joiner.date_order(table.name)]
+
+    def chart_count(self) -> int:
+        return self._joiner.chart_count()
+
+    def records(self) -> Iterator[Record]:
+        for table in self.tables_with_open_dates():
+            message = (
+                f"Dates such as {table.ambiguous_date} could be day-first or month-first, so they are left empty. "
+                "Write them as 2014-12-25, or choose the order in a bulk import."
+            )
+            self._context.report(Place(table.name), Level.SUMMARY, message)
+        return self._joiner.records()
+
+
+class _Warnings:
+    """Passes on the first notices of each level and counts the rest, so that a large file does not flood the user."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._counts: Counter[Level] = Counter()
+        self.reasons: list[str] = []
+
+    def __call__(self, notice: Notice) -> None:
+        self._counts[notice.level] += 1
+        if self._counts[notice.level] <= _SHOWN_PER_LEVEL.get(notice.level, 200):
+            self._warn(str(notice))
+        if notice.level != Level.WARNING and len(self.reasons) < 3:
+            self.reasons.append(str(notice))
+
+    def finish(self) -> None:
+        for level, count in self._counts.items():
+            if (hidden := count - _SHOWN_PER_LEVEL.get(level, 200)) > 0:
+                self._warn(f'{hidden:,} more notices of the kind "{level}" are not shown.')
+
+
+def _read(files: Iterable[tuple[str, IO[bytes]]], system: CodeSystem, warn: Callable[[str], None]) -> Iterator[Record]:
+    warnings = _Warnings(warn)
+    with closing(Reading(system, warnings)) as reading:
+        for name, stream in files:
+            try:
+                reading.add(name, stream)
+            except FormatError as error:
+                raise FormatError(f"{storable(name)}: {error}") from None
+        found = False
+        for record in reading.records():
+            found = True
+            yield record
+    warnings.finish()
+    if not found:
+        raise FormatError(" ".join(["No note was found.", *warnings.reasons]))
+
+
+def expand_folders(paths: Iterable[str | Path]) -> Iterator[Path]:
+    for path in map(Path, paths):
+        if path.is_dir():
+            yield from sorted(inner for inner in path.rglob("*") if inner.is_file() and not is_litter(inner.as_posix()))
+        else:
+            yield path
+
+
+def open_files(paths: Iterable[str | Path]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each file, open and seekable until the next is asked for. A folder stands for the files in it."""
+    for path in expand_folders(paths):
+        try:
+            stream = path.open("rb")
+        except OSError as error:
+            raise FormatError(f"{storable(str(path))}: The file cannot be opened: {error.strerror}.") from None
+        with stream:
+            yield path.as_posix(), stream if stream.seekable() else io.BytesIO(stream.read())
+
+
+def read_files(paths: Iterable[str | Path], system: CodeSystem, *, warn: Callable[[str], None]) -> Iterator[Record]:
+    """The charts in these files. A bad row is told to `warn`; an unusable file, or finding no note at all, raises."""
+    return _read(open_files(paths), system, warn)
+
+
+def read_upload(name: str, data: bytes, system: CodeSystem) -> tuple[list[Record], list[str]]:
+    """The charts in one uploaded file, and the warnings about it."""
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise LimitError("The upload's size", limits.megabytes(limits.DOCUMENT_BYTES), "Use a bulk import.")
+    warnings: list[str] = []
+    return list(_read([(name.replace("\\", "/"), io.BytesIO(data))], system, warnings.append)), warnings
