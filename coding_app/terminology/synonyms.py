@@ -76,7 +76,7 @@ def default_leaf(system: CodeSystem, code: str) -> str | None:
     while children := system.children(code):
         if len(children[0]) == 8 and children[0].endswith("A"):
             return children[0]  # The initial encounter, in ICD-10-CM.
-        best = max(children, key=lambda child: _vagueness(system, child))
+        best = max(reversed(children), key=lambda child: _vagueness(system, child))
         if _vagueness(system, best) <= max(0, _vagueness(system, code) - 1) and len(children) > 1:
             return None
         code = best
@@ -86,7 +86,7 @@ def default_leaf(system: CodeSystem, code: str) -> str | None:
 def _vagueness(system: CodeSystem, code: str) -> float:
     title = system.title(code).lower()
     plain = title.count("without") + title.count("uncomplicated") + title.count("not stated")
-    return title.count("unspecified") + 0.5 * plain + 0.1 * title.endswith("unspecified") - 0.4 * title.count(" with ")
+    return title.count("unspecified") + 0.5 * plain + 0.1 * title.endswith("unspecified") - title.count(" with ")
 
 
 def _carried_over(system_name: str) -> Iterator[Wording]:
