@@ -122,7 +122,7 @@ def _named(name: str, parts: Iterator[Part]) -> Iterator[Part]:
     for part in parts:
         part.named_by_file = True
         part.encounter, part.patient_id = storable(part.encounter), storable(part.patient_id)
-        if part.text is not None:
+        if part.text is not None and not part.id:
             notes += 1
             part.id = part.encounter or storable(part.parent_document or part.document) or f"{stem(name)}-{notes}"
             if notes == 1:

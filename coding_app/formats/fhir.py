@@ -19,6 +19,7 @@ _SYSTEMS = {uri: name for name, uri in SYSTEM_URIS.items()} | {
     "http://hl7.org/fhir/sid/icd-10": "icd10cm",
     "urn:oid:2.16.840.1.113883.6.90": "icd10cm",
 }
+OWN_IDENTIFIERS = "urn:hslda-coder:"  # Exports keep the ids of charts and patients under this.
 _NOTES = ("DocumentReference", "Composition")
 _CHANGES = {"appends": Change.ADDENDUM, "replaces": Change.REPLACEMENT}
 Resource = dict[str, Any]
@@ -101,6 +102,9 @@ class ResourceReader:
         for link in (link for path in paths for link in _all(owner, path)):
             reference = _text(link, "reference")
             target = self._resolve(owner, reference)
+            for identifier in _all(target, "identifier"):
+                if _text(identifier, "system").startswith(OWN_IDENTIFIERS):
+                    return _text(identifier, "value"), target
             if name := _text(target, "id") or _tail(reference)[-1] or _text(link, "identifier.value"):
                 return name, target
         return "", {}
@@ -123,6 +127,8 @@ class ResourceReader:
         part = self._part(place, resource)
         is_composition = _text(resource, "resourceType") == "Composition"
         part.text = self._composition_text(resource) if is_composition else self._attached_text(resource, warn)
+        if _text(self._target(resource, "context.encounter")[1], "identifier.system").startswith(OWN_IDENTIFIERS):
+            part.id = part.encounter
         part.written_date, part.document = _text(resource, "date"), _text(resource, "id")
         part.change = _CHANGES.get(_text(resource, "relatesTo.code"), Change.ORIGINAL)
         part.parent_document = self._target(resource, "relatesTo.target", "relatesTo.targetReference")[0]

@@ -60,7 +60,7 @@ class _Message:
 
 def hl7_parts(name: str, text: str, context: Context) -> Iterator[Part]:
     messages: list[list[str]] = []
-    for line in re.split(r"\r\n|[\r\n]", re.sub("[\x0b\x1c\ufeff]", "", text).strip()):
+    for line in re.split(r"\r\n|[\r\n]", re.sub("[\x0b\x1c\ufeff]", "", text).lstrip()):
         if re.match(r"MSH[^\w\s]{4}.", line):
             messages.append([])
         if messages and not re.match(r"[FB][HT]S[^\w\s]", line):

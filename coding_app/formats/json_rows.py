@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import IO, Any
 
@@ -42,7 +42,7 @@ def json_values(name: str, text: IO[str], head: str) -> Iterator[tuple[Place, An
 
 def _is_line_by_line(head: str) -> bool:
     first, *others = re.split(r"[\r\n]+", head.strip(), maxsplit=20)
-    if first.startswith("["):
+    if first.startswith("[") or (others and first.rstrip().endswith(("[", "{"))):
         return False
     return first.rstrip().endswith("}") or not others or any(re.match(r'\{\s*".*\}\s*$', line) for line in others)
 
@@ -53,7 +53,7 @@ def _within_limit(text: str) -> str:
     return text
 
 
-def _parse(text: str, where: Any) -> list[Any]:
+def _parse(text: str, where: Callable[[json.JSONDecodeError], str]) -> list[Any]:
     values, at = [], 0
     text = text.lstrip("\ufeff").rstrip().rstrip("\x1a")
     try:

@@ -114,7 +114,9 @@ def _read(files: Iterable[tuple[str, IO[bytes]]], system: CodeSystem, warn: Call
             yield record
     warnings.finish()
     if not found:
-        raise FormatError(" ".join(["No note was found.", *warnings.reasons]))
+        raise FormatError(
+            " ".join(["No note was found.", *(warnings.reasons or ["Add the file that holds the notes."])])
+        )
 
 
 def expand_folders(paths: Iterable[str | Path]) -> Iterator[Path]:

@@ -21,6 +21,7 @@ _DECIMAL_COMMA = re.compile(r"(?<![\w.])([A-Za-z]?\d{2,3}),(\d{1,2})(?![\w.])")
 _LIST_MARKER = re.compile(r"^\s*(?:\d{1,2}[.)]\s+|[-*•]\s+)")
 _SYSTEM_LABEL = re.compile(r"\bICD[- ]?(?:9|10)(?:[- ]?CM)?\b:?", re.IGNORECASE)
 _TOKEN = re.compile(r"[^\W_]+(?:\.[^\W_]+)*(?:-[A-Za-z]?\d[\w.]*)?")
+_SEPARATOR = re.compile("[;,|]")
 _STARTS_TITLE = re.compile(r"\s*(?:$|[-–—:;,|]|[A-Z])")
 
 
@@ -101,9 +102,10 @@ def _written_codes(text: str, system: "CodeSystem", parsed: ParsedCodes) -> Iter
                 is_code = bool(_CODE_LIKE.fullmatch(token))
             if is_code:
                 yield token
-                found, words_without_code = True, False
+                words_without_code = words_without_code and found and bool(_SEPARATOR.search(gap))
+                found = True
             elif not in_title and token.lower() not in _NO_CODE | {"and"}:
-                words_without_code = not found or bool(re.search(r"[;,|]", gap)) or "-" in token
+                words_without_code |= not found or bool(_SEPARATOR.search(gap)) or "-" in token
                 in_title = True
             in_title = in_title and not is_code
             previous_end = match.end()
