@@ -111,7 +111,8 @@ def _figure(
     )
     keys = format_html_join(
         "",
-        '<span><svg class="series-{}" viewBox="0 0 24 8" aria-hidden="true"><polyline points="0,4 24,4"/></svg>{}</span>',
+        '<span><svg class="series-{}" viewBox="0 0 24 8" aria-hidden="true">'
+        '<polyline points="0,4 24,4"/></svg>{}</span>',
         [(index % STYLES, label) for index, label in enumerate(legend)],
     )
     return format_html(

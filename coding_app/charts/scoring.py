@@ -1,0 +1,140 @@
+"""Keeping every unfinished chart's suggestions in step with its note and the active model.
+
+A job names charts, and scores those that still need it, so it can be sent twice or late without harm.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from coding_app.accounts.models import Role, User
+from coding_app.accounts.roles import require_role
+from coding_app.charts.models import CODED, UNSCORED, Chart, ChartQuerySet, Event, Scoring, State
+from coding_app.charts.topics import store_mix
+from coding_app.engine.results import Flag, Scores
+from coding_app.jobs.models import Job, Priority
+from coding_app.jobs.services import enqueue
+from coding_app.registry.loading import scorer_for
+from coding_app.registry.models import ModelVersion
+from coding_app.registry.services import active_version
+
+logger = logging.getLogger(__name__)
+
+SCORE_JOB = "charts.score"
+RESCORE_JOB = "charts.rescore"
+BATCH_SIZE = 16  # Small, because a coder's upload waits for the batch in hand.
+DOUBTS = {Flag.UNSUPPORTED, Flag.SPECIFICITY}
+
+
+def request_scoring(chart_ids: Sequence[int], priority: int, batch_size: int = BATCH_SIZE) -> None:
+    for start in range(0, len(chart_ids), batch_size):
+        enqueue(SCORE_JOB, priority=priority, chart_ids=list(chart_ids[start : start + batch_size]))
+
+
+def _threshold_key(version: ModelVersion) -> str:
+    return f"{version.missing_threshold!r} {version.unsupported_threshold!r}"
+
+
+def _needing(version: ModelVersion) -> ChartQuerySet:
+    current = Q(scored_at__isnull=False, scoring__version=version, scoring__thresholds=_threshold_key(version))
+    return Chart.objects.filter(code_system=version.code_system).exclude(state__in=CODED).exclude(current)
+
+
+def score_charts(chart_ids: list[int]) -> None:
+    version = active_version()
+    if version is None:
+        return  # Activating the first model sends every waiting chart again.
+    for chart in Chart.objects.filter(pk__in=chart_ids, state=State.WAITING).exclude(code_system=version.code_system):
+        _set_aside(chart.pk, f"The chart is in {chart.system.label}, and the active model is for another code system.")
+    charts = list(_needing(version).filter(pk__in=chart_ids).select_related("note").order_by("pk"))
+    if not charts:
+        return
+    scorer = scorer_for(version)
+    try:
+        results = scorer.score(
+            [chart.as_case(chart.submitted_codes) for chart in charts], thresholds=version.thresholds
+        )
+    except Exception:
+        if len(chart_ids) == 1:
+            raise
+        logger.exception("A batch could not be scored, so its charts will be tried one by one.")
+        request_scoring([chart.pk for chart in charts], Priority.NORMAL, batch_size=1)
+    else:
+        _store(version, charts, results)
+
+
+@transaction.atomic
+def _store(version: ModelVersion, charts: list[Chart], results: list[Scores]) -> None:
+    ids = [chart.pk for chart in charts]
+    locked = Chart.objects.select_for_update(no_key=True).order_by("pk").in_bulk(ids)
+    active = active_version()
+    if active is None or (active.pk, active.thresholds) != (version.pk, version.thresholds):
+        return  # The change of model has sent these charts again.
+    addenda = dict(_needing(version).filter(pk__in=ids).values_list("pk", "note__addendum_starts"))
+    for scored, scores in zip(charts, results, strict=True):
+        if addenda.get(scored.pk) == scored.note.addendum_starts:  # Else it was finished, scored or added to.
+            store_scores(locked[scored.pk], version, scores)
+
+
+def store_scores(chart: Chart, version: ModelVersion, scores: Scores) -> None:
+    """Replace a locked chart's suggestions. Its codes, decisions and revision are not touched."""
+    scoring = Scoring(
+        chart=chart,
+        version=version,
+        thresholds=_threshold_key(version),
+        scores=replace(scores, token_topics=[]).to_json(),
+        token_topics=np.array(scores.token_topics, dtype="<i4").tobytes(),
+    )
+    scoring.save()
+    store_mix(chart.pk, version, scores.topic_mix)
+    if chart.state == State.SET_ASIDE:
+        chart.attention = ""
+    if chart.state in UNSCORED:
+        chart.state = State.OPEN
+    chart.scored_at, chart.risk = timezone.now(), scores.risk
+    chart.missing_count = sum(Flag.MISSING in score.flags for score in scores.suggestions)
+    chart.doubtful_count = sum(not DOUBTS.isdisjoint(score.flags) for score in scores.assigned)
+    chart.save(update_fields=["state", "attention", "scored_at", "risk", "missing_count", "doubtful_count"])
+    Event.objects.create(chart=chart, kind=Event.Kind.SCORED, version=version)
+
+
+def give_up(job: Job) -> None:
+    """A job has used up its attempts. One chart may have killed the worker, so only a chart alone is blamed."""
+    chart_ids = job.arguments["chart_ids"]
+    if len(chart_ids) > 1:
+        request_scoring(chart_ids, job.priority, batch_size=1)
+    else:
+        _set_aside(chart_ids[0], f"Scoring failed: {job.error}")
+
+
+@transaction.atomic
+def _set_aside(chart_id: int, cause: str) -> None:
+    """A chart that has older suggestions keeps them, and stays in the queue."""
+    if Chart.objects.filter(pk=chart_id, state=State.WAITING).update(state=State.SET_ASIDE, attention=cause):
+        Event.objects.create(chart_id=chart_id, kind=Event.Kind.SET_ASIDE, text=cause)
+
+
+@transaction.atomic
+def retry_chart(*, actor: User | None, chart: Chart) -> None:
+    require_role(actor, Role.ADMIN)
+    if Chart.objects.filter(pk=chart.pk, state=State.SET_ASIDE).update(state=State.WAITING, attention=""):
+        request_scoring([chart.pk], Priority.INTERACTIVE)
+
+
+def rescore_unfinished() -> None:
+    """Charts that someone is working on, or may be waiting for, go first."""
+    version = active_version()
+    if version is None:
+        return
+    stale = _needing(version).order_by("-priority", "pk")
+    urgent = list(
+        stale.filter(Q(holder__isnull=False) | Q(state=State.WAITING, source="")).values_list("pk", flat=True)
+    )
+    request_scoring(urgent, Priority.NORMAL)
+    skip = set(urgent)
+    request_scoring([pk for pk in stale.values_list("pk", flat=True) if pk not in skip], Priority.BULK)

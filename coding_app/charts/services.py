@@ -1,0 +1,226 @@
+"""Charts arriving, growing and leaving."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from functools import partial
+from itertools import islice
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from coding_app.accounts.access_log import record_access
+from coding_app.accounts.models import Action, Role, User
+from coding_app.accounts.roles import require_role
+from coding_app.charts import validation
+from coding_app.charts.errors import ChartConflict
+from coding_app.charts.models import Chart, Event, Note, Purpose, State
+from coding_app.charts.scoring import request_scoring
+from coding_app.charts.validation import check_text
+from coding_app.errors import InputError
+from coding_app.formats import limits
+from coding_app.jobs.kinds import Priority
+from coding_app.terminology import load_code_system
+
+CHARTS_PER_TRANSACTION = 200
+
+
+@dataclass(frozen=True)
+class NewChart:
+    """`original` is the name in storage of the file that the chart came from."""
+
+    external_id: str
+    text: str = field(repr=False)
+    codes: Sequence[str] = ()
+    patient_id: str = ""
+    age: int | None = None
+    sex: str | None = None
+    discharge_date: date | None = None
+    original: str = ""
+    original_name: str = ""
+
+
+class Result(StrEnum):
+    CREATED = "created"
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
+    INVALID = "invalid"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    external_id: str
+    result: Result
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class _Delivery:
+    """What the charts that arrive together have in common."""
+
+    actor: User | None
+    purpose: str | None
+    is_demo: bool
+    source: str
+    priority: Priority
+
+
+def create_chart(
+    *, actor: User | None, chart: NewChart, purpose: str | None = None, is_demo: bool = False, source: str = ""
+) -> tuple[Chart, bool]:
+    """Store one chart and have it scored ahead of bulk work. Returns it, and whether it is new."""
+    require_role(actor, Role.CODER, Role.AUDITOR)
+    with transaction.atomic():
+        [outcome] = _store([chart], _Delivery(actor, purpose, is_demo, source, Priority.INTERACTIVE))
+        if outcome.result is Result.INVALID:
+            raise InputError(outcome.message)
+        if outcome.result is Result.CONFLICT:
+            raise ChartConflict(outcome.message)
+        stored = Chart.objects.get(external_id=outcome.external_id)
+        created = outcome.result is Result.CREATED
+        if created:
+            record_access(user=actor, action=Action.IMPORT, target=stored.log_target)
+    return stored, created
+
+
+def create_charts(
+    *, actor: User | None, charts: Iterable[NewChart], purpose: str | None, is_demo: bool = False, source: str = ""
+) -> Iterator[Outcome]:
+    """Store a stream of charts as it is consumed, with one outcome for each, in order."""
+    require_role(actor, Role.CODER, Role.AUDITOR)
+    delivery = _Delivery(actor, purpose, is_demo, source, Priority.BULK)
+    stream = iter(charts)
+    while batch := list(islice(stream, CHARTS_PER_TRANSACTION)):
+        yield from _store(batch, delivery)
+
+
+def _store(batch: list[NewChart], delivery: _Delivery) -> list[Outcome]:
+    try:
+        return _insert(batch, delivery)
+    except IntegrityError:  # Someone else stored one of these ids meanwhile. A second look finds it.
+        return _insert(batch, delivery)
+
+
+@transaction.atomic
+def _insert(batch: list[NewChart], delivery: _Delivery) -> list[Outcome]:
+    outcomes: dict[int, Outcome] = {}
+    rows: dict[int, Chart] = {}
+    for position, new in enumerate(batch):
+        try:
+            rows[position] = _as_row(new, delivery)
+        except InputError as error:
+            outcomes[position] = Outcome(new.external_id, Result.INVALID, str(error))
+    taken = Chart.objects.filter(external_id__in=[row.external_id for row in rows.values()])
+    hashes = dict(taken.values_list("external_id", "content_hash"))
+    notes = []
+    for position, row in rows.items():
+        name = row.external_id
+        if name not in hashes:
+            hashes[name] = row.content_hash
+            notes.append(Note(chart=row, text=batch[position].text))
+            outcomes[position] = Outcome(name, Result.CREATED)
+        elif hashes[name] == row.content_hash:
+            outcomes[position] = Outcome(name, Result.DUPLICATE, f"Chart {name} is already here.")
+        else:
+            message = f"Chart {name} is already here with other content. Use another id, or add an addendum to it."
+            outcomes[position] = Outcome(name, Result.CONFLICT, message)
+    created = Chart.objects.bulk_create([note.chart for note in notes])
+    Note.objects.bulk_create(notes)
+    request_scoring([chart.pk for chart in created if chart.state == State.WAITING], delivery.priority)
+    return [outcomes[position] for position in range(len(batch))]
+
+
+def _as_row(new: NewChart, delivery: _Delivery) -> Chart:
+    _validate(new)
+    system = load_code_system(settings.CODE_SYSTEM)
+    codes = list(dict.fromkeys(system.normalise(code) for code in new.codes))
+    purpose = delivery.purpose or (Purpose.CHECK if codes else Purpose.CODE)
+    if purpose == Purpose.HISTORY and not codes:
+        raise InputError("Coded history needs at least one code, and this chart has none.")
+    patient = {
+        "patient_id": new.patient_id.strip(),
+        "age": new.age,
+        "sex": new.sex or "",
+        "discharge_date": new.discharge_date,
+    }
+    content = json.dumps([system.name, new.text, codes, *patient.values()], default=str)
+    return Chart(
+        external_id=new.external_id.strip(),
+        content_hash=hashlib.sha256(content.encode()).hexdigest(),
+        code_system=system.name,
+        purpose=purpose,
+        state=State.HISTORY if purpose == Purpose.HISTORY else State.WAITING,
+        is_demo=delivery.is_demo,
+        source=delivery.source,
+        created_by=delivery.actor,
+        original=new.original,
+        original_name="".join(filter(str.isprintable, new.original_name))[-255:],
+        submitted_codes=codes,
+        codes=codes,
+        **patient,
+    )
+
+
+def _validate(new: NewChart) -> None:
+    check_text(new.external_id, "The chart's id", limits.ID_CHARACTERS)
+    check_text(new.text, "The note", limits.NOTE_CHARACTERS)
+    check_text(new.patient_id, "The patient's id", limits.ID_CHARACTERS, required=False)
+    if len(new.codes) > limits.CODES_PER_CHART:
+        raise InputError(f"The chart has {len(new.codes):,} codes, and the limit is {limits.CODES_PER_CHART}.")
+    for code in new.codes:
+        check_text(code.replace(".", " "), "A code", validation.LONGEST_CODE - 1)  # Room for a dot.
+    if new.age is not None and not 0 <= new.age <= validation.OLDEST_AGE:
+        raise InputError(f"The age must be from 0 to {validation.OLDEST_AGE}.")
+    if new.sex not in ("F", "M", "", None):
+        raise InputError('The sex must be "F", "M" or left out.')
+
+
+def lock(chart: Chart) -> Chart:
+    """The chart as it is now. Nobody else can change it until this transaction ends."""
+    return Chart.objects.select_for_update(no_key=True).get(pk=chart.pk)
+
+
+@transaction.atomic
+def add_addendum(*, actor: User | None, chart: Chart, text: str) -> Chart:
+    """Append to the note, and send the chart back to be scored and reviewed. Decisions stay as they are."""
+    require_role(actor, Role.CODER, Role.AUDITOR)
+    check_text(text, "The addendum", limits.NOTE_CHARACTERS)
+    chart = lock(chart)
+    note = chart.note
+    if note.addendum_starts and note.text[note.addendum_starts[-1] :].partition("\n")[2] == text:
+        return chart  # The same request again.
+    note.addendum_starts.append(len(note.text) + 2)
+    note.text += f"\n\nADDENDUM {timezone.localdate():%Y-%m-%d}:\n{text}"
+    check_text(note.text, "With this addendum the note", limits.NOTE_CHARACTERS)
+    note.save()
+    chart.scored_at = None
+    chart.return_to_queue("An addendum was added. The new text is marked at the end of the note.")
+    chart.revision += 1
+    chart.save()
+    Event.objects.create(chart=chart, user=actor, kind=Event.Kind.ADDENDUM, text=f"{len(text):,} characters")
+    record_access(user=actor, action=Action.CHANGE, target=chart.log_target, detail="addendum")
+    request_scoring([chart.pk], Priority.INTERACTIVE)
+    return chart
+
+
+@transaction.atomic
+def delete_charts(*, actor: User | None, charts: QuerySet[Chart]) -> int:
+    """Remove charts with all that belongs to them. Only an admin may remove one that has been worked on."""
+    require_role(actor, Role.CODER, Role.AUDITOR)
+    doomed = list(charts.select_for_update(of=["self"]).order_by("pk").values_list("pk", "original"))
+    for start in range(0, len(doomed), CHARTS_PER_TRANSACTION):
+        ids, originals = zip(*doomed[start : start + CHARTS_PER_TRANSACTION], strict=True)
+        batch = Chart.objects.filter(pk__in=ids)
+        if batch.untouched().count() < len(ids):
+            require_role(actor, Role.ADMIN)
+        batch.delete()
+        names = set(originals) - {""}
+        for name in names - set(Chart.objects.filter(original__in=names).values_list("original", flat=True)):
+            transaction.on_commit(partial(default_storage.delete, name))
+    return len(doomed)

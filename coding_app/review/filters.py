@@ -1,0 +1,137 @@
+"""Choosing and ordering charts, in the same way for the queue, the exports and the API."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any
+
+from django import forms
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from coding_app.accounts.models import User
+from coding_app.charts.models import Chart, ChartQuerySet, Purpose, State
+from coding_app.errors import InputError
+from coding_app.terminology import CODE_SYSTEMS
+from coding_app.terminology.tree import dotted
+
+ORDERS = {"priority": ("-priority", "id"), "age": ("id",), "risk": ("-risk", "id"), "newest": ("-id",)}
+ORDER_LABELS = {"priority": "Priority", "age": "Oldest first", "risk": "Risk", "newest": "Newest first"}
+STATE_LABELS = {
+    "todo": "To do",
+    "ready": "Ready",
+    "in_progress": "In progress",
+    "held": "On hold",
+    "scoring": "Being scored",
+    "set_aside": "Set aside",
+    "finished": "Finished",
+    "history": "Coded history",
+}
+_STORED_STATES = {
+    "todo": [State.OPEN, State.HELD, State.WAITING, State.SET_ASIDE],
+    "held": [State.HELD],
+    "scoring": [State.WAITING],
+    "set_aside": [State.SET_ASIDE],
+    "finished": [State.FINISHED],
+    "history": [State.HISTORY],
+}
+_FLAGS = {"missing": Q(missing_count__gt=0), "doubtful": Q(doubtful_count__gt=0)}
+
+
+@dataclass(frozen=True)
+class QueueFilter:
+    """An empty value filters nothing. `assignee` is "me", "nobody" or a username.
+
+    `search` finds part of a chart's or patient's id, or the start of a code; with `in_notes`, also words in the note.
+    """
+
+    state: str = ""
+    purpose: str = ""
+    assignee: str = ""
+    flag: str = ""
+    demo: str = ""
+    finished_from: date | None = None
+    finished_to: date | None = None
+    search: str = field(default="", repr=False)
+    in_notes: bool = False
+    order: str = "priority"
+
+    def __post_init__(self) -> None:
+        choices = {"state": STATE_LABELS, "purpose": Purpose.values, "flag": _FLAGS, "demo": ("real", "demo")}
+        for name, allowed in (*choices.items(), ("order", ORDERS)):
+            if getattr(self, name) not in ("", *allowed):
+                raise InputError(f"The {name} must be one of {', '.join(allowed)}.")
+
+    def charts(self, user: User | None = None) -> ChartQuerySet:
+        charts = self._in_any_state(user).order_by(*ORDERS[self.order or "priority"])
+        if self.state == "ready":
+            return charts.free()
+        if self.state == "in_progress":
+            return charts.claimed()
+        return charts.filter(state__in=_STORED_STATES[self.state]) if self.state else charts
+
+    def counts(self, user: User | None = None) -> dict[str, int]:
+        """How many charts each value of `state` would give."""
+        charts = self._in_any_state(user)
+        stored = dict(charts.values_list("state").annotate(Count("pk")))
+        counts = {name: sum(stored.get(state, 0) for state in states) for name, states in _STORED_STATES.items()}
+        claimed = charts.claimed().count()
+        return counts | {"in_progress": claimed, "ready": stored.get(State.OPEN, 0) - claimed, "": sum(stored.values())}
+
+    def _in_any_state(self, user: User | None) -> ChartQuerySet:
+        wanted = _FLAGS.get(self.flag, Q())
+        if self.purpose:
+            wanted &= Q(purpose=self.purpose)
+        if self.demo:
+            wanted &= Q(is_demo=self.demo == "demo")
+        if self.assignee:
+            special = {"me": Q(assignee=user), "nobody": Q(assignee=None)}
+            wanted &= special.get(self.assignee, Q(assignee__username=self.assignee))
+        if self.finished_from:
+            wanted &= Q(finished_at__gte=_moment(self.finished_from, time.min))
+        if self.finished_to:
+            wanted &= Q(finished_at__lte=_moment(self.finished_to, time.max))
+        if words := self.search.strip():
+            found = Q(external_id__icontains=words) | Q(patient_id__icontains=words)
+            if any(map(str.isdigit, words)):
+                for code in {dotted(system, words) for system in CODE_SYSTEMS}:
+                    found |= Q(codes__icontains=f'"{code}')
+            wanted &= found | Q(note__text__icontains=words) if self.in_notes else found
+        return Chart.objects.filter(wanted)
+
+
+def _moment(day: date, clock: time) -> datetime:
+    # The calendar's first and last days overflow on their way to UTC.
+    day = min(max(day, date(1900, 1, 1)), date(9000, 1, 1))
+    return datetime.combine(day, clock, timezone.get_current_timezone())
+
+
+def _assignees() -> list[tuple[str, str]]:
+    names = User.objects.values_list("username", flat=True)
+    return [("", "Anyone"), ("me", "Me"), ("nobody", "Nobody"), *((name, name) for name in names)]
+
+
+class QueueFilterForm(forms.Form):
+    """`search` may quote a note, so a form that shows it must be POSTed."""
+
+    state = forms.ChoiceField(choices=[("", "All"), *STATE_LABELS.items()], required=False)
+    purpose = forms.ChoiceField(choices=[("", "Any"), *Purpose.choices], required=False)
+    assignee = forms.ChoiceField(label="Assigned to", choices=_assignees, required=False)
+    flag = forms.ChoiceField(
+        label="Flags", choices=[("", "Any"), ("missing", "Likely missing"), ("doubtful", "Doubtful")], required=False
+    )
+    demo = forms.ChoiceField(
+        label="Data", choices=[("", "All"), ("real", "Real"), ("demo", "Synthetic")], required=False
+    )
+    finished_from = forms.DateField(widget=forms.DateInput({"type": "date"}), required=False)
+    finished_to = forms.DateField(widget=forms.DateInput({"type": "date"}), required=False)
+    search = forms.CharField(max_length=200, required=False)
+    in_notes = forms.BooleanField(label="Also in notes", required=False)
+    order = forms.ChoiceField(choices=ORDER_LABELS, required=False)
+
+    def to_filter(self) -> QueueFilter:
+        """Raises InputError rather than ignore a value, which would widen the selection in silence."""
+        if self.is_bound and not self.is_valid():
+            name, errors = next(iter(self.errors.items()))
+            raise InputError(f"{self[name].label}: {errors[0]}")
+        values: dict[str, Any] = self.cleaned_data if self.is_bound else {}
+        return QueueFilter(**values)
