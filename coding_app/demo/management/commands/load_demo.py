@@ -1,0 +1,12 @@
+from typing import Any
+
+from coding_app.commands import DatabaseCommand
+from coding_app.demo.services import load_demo
+
+
+class Command(DatabaseCommand):
+    help = "Add synthetic discharge summaries to review, and synthetic coded history to retrain on. Safe to repeat."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        added = load_demo()
+        self.stdout.write(f"Added {added} synthetic demo charts." if added else "The demo charts are already there.")

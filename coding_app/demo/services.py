@@ -1,0 +1,45 @@
+"""Loading the demo's synthetic charts."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from django.conf import settings
+
+from coding_app.accounts.access_log import record_access
+from coding_app.accounts.models import Action
+from coding_app.charts.models import Purpose
+from coding_app.charts.services import NewChart, Result, create_charts
+from coding_app.demo.generator import generate_charts
+from coding_app.demo.summaries import load_summaries
+from coding_app.engine.results import Case
+
+HISTORY_CHARTS = 300
+MISTAKE_RATE = 0.08  # Gives the corpus audit something to find.
+
+
+def load_demo() -> int:
+    """Add the demo charts that are not there yet, and return their number.
+
+    The codes are ICD-9-CM, so an installation on another system gets only the written summaries, uncoded.
+    """
+    written = [summary.case for summary in load_summaries()]
+    history = generate_charts(HISTORY_CHARTS, mistake_rate=MISTAKE_RATE)
+    if settings.CODE_SYSTEM != "icd9cm":
+        written, history = [replace(case, codes=()) for case in written], []
+    added = (
+        _add((case for case in written if case.codes), Purpose.CHECK)
+        + _add((case for case in written if not case.codes), Purpose.CODE)
+        + _add(history, Purpose.HISTORY)
+    )
+    if added:
+        record_access(user=None, action=Action.IMPORT, target="demo", detail=f"{added} synthetic charts")
+    return added
+
+
+def _add(cases: Iterable[Case], purpose: Purpose) -> int:
+    charts = (
+        NewChart(case.id, case.text, case.codes, patient_id=case.patient_id, age=case.age, sex=case.sex or "")
+        for case in cases
+    )
+    outcomes = create_charts(actor=None, charts=charts, purpose=purpose, is_demo=True, source="demo")
+    return sum(outcome.result == Result.CREATED for outcome in outcomes)
