@@ -18,6 +18,7 @@ def main() -> None:
             # These work on files alone, so they need not wait for the site's apps to load.
             settings.configure(INSTALLED_APPS=["coding_app"], USE_I18N=False, CODE_SYSTEM=environment.code_system())
         else:
+            os.umask(0o077)
             os.environ["DJANGO_SETTINGS_MODULE"] = "coding_app.config.settings"
             settings.INSTALLED_APPS  # noqa: B018 - read the environment here, where a fault gets a plain message
         execute_from_command_line(["hslda-coder", *sys.argv[1:]])

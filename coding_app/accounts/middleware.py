@@ -4,16 +4,21 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
+from django.contrib import auth
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import MiddlewareNotUsed, PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.cache import add_never_cache_headers
+from django.utils.crypto import constant_time_compare
 
-from coding_app.accounts.access_log import client_address
-from coding_app.accounts.models import User
+from coding_app.accounts.access_log import client_address, record_access
+from coding_app.accounts.models import Action, User
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+SSO_SECRET_HEADER = "X-Coder-SSO-Secret"
 ACTIVITY_PRECISION_SECONDS = 20
 OPEN_BEFORE_PASSWORD_CHANGE = {"accounts:password", "accounts:logout"}
 
@@ -62,3 +67,27 @@ class SignInRequired(LoginRequiredMiddleware):
         if request.user.must_change_password and view_name not in OPEN_BEFORE_PASSWORD_CHANGE:
             return redirect("accounts:password")
         return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> None:
+        if isinstance(exception, PermissionDenied) and isinstance(request.user, User):
+            record_access(user=request.user, action=Action.DENIED, target=request.path, detail=request.method or "")
+
+
+def single_sign_on(get_response: Handler) -> Handler:
+    """Signs in the existing user whom the proxy names. The secret shows that the header is the proxy's own."""
+    if not settings.SSO_HEADER:
+        raise MiddlewareNotUsed
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        name = request.headers.get(settings.SSO_HEADER, "")
+        from_proxy = constant_time_compare(request.headers.get(SSO_SECRET_HEADER, ""), settings.SSO_SECRET)
+        if name and from_proxy and name.lower() != request.user.get_username().lower():
+            auth.logout(request)
+            user = User.objects.filter(username__iexact=name, is_active=True).first()
+            if user is None:
+                record_access(user=None, action=Action.SIGN_IN_FAILED, target=f"user {name}", detail="single sign-on")
+                raise PermissionDenied("You have no account here. Ask an admin for one.")
+            auth.login(request, user, backend=settings.PASSWORD_BACKEND)
+        return get_response(request)
+
+    return middleware

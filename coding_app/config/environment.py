@@ -5,6 +5,7 @@ import ipaddress
 import os
 import re
 import secrets
+import stat
 import zoneinfo
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +25,7 @@ VARIABLES = (
     "CODER_LOCKOUT_MINUTES",
     "CODER_LOG_FORMAT",
     "CODER_LOG_LEVEL",
+    "CODER_METRICS_TOKEN",
     "CODER_PUBLIC_URL",
     "CODER_SECRET_KEY",
     "CODER_SSO_HEADER",
@@ -107,6 +109,16 @@ def secret(name: str, *, length: int) -> str:
     if value and (len(value) < length or len(set(value)) < 8):
         raise SettingError(f"{name} is too weak. Use at least {length} random characters.")
     return value
+
+
+def make_private(folder: Path) -> Path:
+    """Close an existing folder to other users, unless it is plainly not ours alone, as /tmp is not."""
+    status = folder.stat()
+    if status.st_mode & 0o077:
+        if status.st_uid != os.geteuid() or status.st_mode & stat.S_ISVTX:
+            raise SettingError(f"Other users can read {folder}. Set CODER_DATA_DIR to a folder of your own.")
+        folder.chmod(0o700)
+    return folder
 
 
 def secret_key(folder: Path) -> str:

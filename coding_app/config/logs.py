@@ -2,9 +2,19 @@
 
 import json
 import logging
+import os
 import traceback
 from datetime import UTC, datetime
 from typing import Any
+
+
+def _safe_detail(error: BaseException) -> str:
+    """What can be said of an exception without repeating any data."""
+    if isinstance(error, ImportError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
+    return getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
 
 
 def _stack(error: BaseException) -> list[str]:
@@ -13,7 +23,7 @@ def _stack(error: BaseException) -> list[str]:
     cause: BaseException | None = error
     while cause is not None and id(cause) not in seen:
         seen.add(id(cause))
-        lines.append(f"{type(cause).__module__}.{type(cause).__qualname__}")
+        lines.append(f"{type(cause).__module__}.{type(cause).__qualname__} {_safe_detail(cause)}".strip())
         lines += [f"  {f.filename}:{f.lineno} in {f.name}" for f in traceback.extract_tb(cause.__traceback__)]
         cause = cause.__cause__ or cause.__context__
     return lines
@@ -34,6 +44,11 @@ def _entry(record: logging.LogRecord) -> dict[str, Any]:
     if error is not None:
         entry["exception"] = _stack(error)
     return entry
+
+
+def has_exception(record: logging.LogRecord) -> bool:
+    """Django logs every 503 as an error, even that of /healthz while the site starts."""
+    return record.exc_info is not None
 
 
 class JsonFormatter(logging.Formatter):

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
-from coding_app.config import environment
+from coding_app.config import environment, logs
 from coding_app.config.broker import choose_broker
 from coding_app.paths import data_dir
 
 environment.refuse_misspelt_names()
 
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
-DATA_DIR = data_dir()
+DATA_DIR = environment.make_private(data_dir())
 CODE_SYSTEM = environment.code_system()
 
 DEBUG = False  # Django's debug page would show notes.
@@ -48,6 +48,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "coding_app.operations.middleware.measure",
     "coding_app.accounts.middleware.never_cache",
     "coding_app.accounts.middleware.remember_address",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -57,6 +58,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "coding_app.accounts.middleware.single_sign_on",
     "coding_app.accounts.middleware.SignInRequired",
     "axes.middleware.AxesMiddleware",
 ]
@@ -107,7 +109,8 @@ JOB_TIMEOUT = timedelta(seconds=environment.whole_number("CODER_JOB_TIMEOUT_SECO
 # Signing in
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", PASSWORD_BACKEND]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
@@ -157,8 +160,9 @@ if _public := environment.public_url():
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-# Logs
+# Logs and metrics
 
+METRICS_TOKEN = environment.secret("CODER_METRICS_TOKEN", length=32)
 LOG_LEVEL = environment.choice("CODER_LOG_LEVEL", ["info", "warning"] if PUBLIC_URL else ["warning", "info"])
 LOGGING = {
     "version": 1,
@@ -177,6 +181,7 @@ LOGGING = {
     "loggers": {
         "coding_app": {"level": LOG_LEVEL.upper()},
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": [logs.has_exception]},
         # These would repeat what a user typed or uploaded. The access log has the sign-ins.
         "axes": {"level": "CRITICAL"},
         "pypdf": {"level": "CRITICAL"},

@@ -9,3 +9,5 @@ urlpatterns = [
     path("", include("coding_app.operations.urls")),
     path("api/", include("coding_app.api.urls")),
 ]
+
+handler500 = "coding_app.operations.errors.server_error"

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from coding_app.jobs.models import Job, Priority, Queue
 
-__all__ = ["KINDS", "PERIODIC", "Priority", "Queue", "job_kind", "periodic"]
+__all__ = ["KINDS", "PERIODIC", "WARM_UPS", "Priority", "Queue", "job_kind", "periodic"]
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -25,6 +25,8 @@ class Kind:
 
 KINDS: dict[str, Kind] = {}
 PERIODIC: dict[str, tuple[timedelta, Callable[[], object]]] = {}
+# Every worker of the queue calls this every few seconds, to load ahead of time what its next job will need.
+WARM_UPS: dict[str, Callable[[], None]] = {}
 
 
 def job_kind(

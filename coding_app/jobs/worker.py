@@ -16,12 +16,14 @@ from django.utils import timezone
 
 from coding_app.jobs import running, sweeper
 from coding_app.jobs.broker import WAKE_TASK, app
+from coding_app.jobs.kinds import WARM_UPS
 from coding_app.jobs.models import Job, Queue, Worker
 from coding_app.jobs.services import HEARTBEAT
 
 logger = logging.getLogger(__name__)
 
 SWEEP_INTERVAL = timedelta(seconds=1)
+WARM_UP_INTERVAL = timedelta(seconds=2)
 TRAINING_NICENESS = 5
 
 _current_job: Job | None = None
@@ -35,7 +37,7 @@ def worker_name(pid: int) -> str:
 
 def worker_command(queues: Sequence[str]) -> list[str]:
     """The solo pool never forks, which the engine's thread pools would not survive. More workers are more processes."""
-    celery = [sys.executable, "-m", "celery", "--quiet", "--app", "coding_app.config.celery"]
+    celery = [sys.executable, "-P", "-m", "celery", "--quiet", "--app", "coding_app.config.celery"]
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
     return [*celery, "worker", "--queues", ",".join(queues), *options]
 
@@ -92,6 +94,8 @@ def _report_for_work(**_: Any) -> None:
         os.nice(TRAINING_NICENESS)
     _repeat(HEARTBEAT, lambda: _beat(queues))
     _repeat(SWEEP_INTERVAL, sweeper.run_periodic_work)
+    for queue in WARM_UPS.keys() & queues:
+        _repeat(WARM_UP_INTERVAL, WARM_UPS[queue])
 
 
 @signals.worker_shutdown.connect

@@ -1,4 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from coding_app.operations import views
 
 app_name = "operations"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("healthz", views.healthz, name="healthz"),
+    path("metrics", views.metrics, name="metrics"),
+    path("status/", views.status, name="status"),
+    path("status/jobs/<int:pk>/retry/", views.retry_job, name="retry_job"),
+    path("status/jobs/<int:pk>/dismiss/", views.dismiss_job, name="dismiss_job"),
+]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from django.core.files.storage import default_storage
 
+from coding_app.engine.results import Case
 from coding_app.registry.models import ModelVersion
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from coding_app.engine.scorer import Scorer
 
 _loading = threading.Lock()  # Fifty requests that arrive together should read the file once.
+WARM_UP_CASE = Case(id="warm-up", text="Discharge diagnosis: pneumonia. No heart failure.")
 
 
 @lru_cache(maxsize=3)
@@ -27,7 +29,9 @@ def _model(file_name: str) -> "Model":
 def _scorer(file_name: str) -> "Scorer":
     from coding_app.engine.scorer import Scorer
 
-    return Scorer(_model(file_name))
+    scorer = Scorer(_model(file_name))
+    scorer.score([WARM_UP_CASE])  # Loads the compiled kernels, so that no coder waits for that.
+    return scorer
 
 
 def model_for(version: ModelVersion) -> "Model":

@@ -1,0 +1,53 @@
+# Each target sets up .venv first. `make run PORT=8001` picks a port; `make test TESTS=tests/jobs` picks tests.
+
+PYTHON ?= python3
+PORT ?= 8000
+VENV := .venv
+BIN := $(VENV)/bin
+BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
+
+.PHONY: run test test-postgres lint bench constraints
+.PRECIOUS: $(VENV)/installed%
+
+run: $(VENV)/installed
+	@exec $(BIN)/python manage.py serve --demo --port $(PORT)
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest $(TESTS)
+
+test-postgres: $(VENV)/installed-dev
+	TEST_DATABASE=postgres $(BIN)/python -m pytest -m database $(TESTS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-dev $(VENV)/installed-bench
+	@status=0; for name in $(BENCHMARKS); do \
+		echo "== $$name"; $(BIN)/python -m benchmarks.$$name || status=1; \
+	done; exit $$status
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear build/constraints
+	build/constraints/bin/pip install --quiet --editable '.[dev,bench]'
+	build/constraints/bin/pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+# The pins are the versions that were tested. Where one has no build for this machine, the ranges still hold.
+install = @echo "Installing into $(VENV); this takes a minute or two."; \
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '$(1)' \
+	|| { echo "Trying again without the pinned versions."; $(BIN)/pip install --quiet --editable '$(1)'; }
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(call install,.)
+	@touch $@
+
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(call install,.[$*])
+	@touch $@ $(VENV)/installed

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import PasswordChangeForm
+from django.db.models import QuerySet
+
+from coding_app.accounts.models import AccessRecord, Action, Role
+
+ROLE_HELP = "Coders review charts. Auditors also audit and export. Admins also manage models, users and the server."
+
+
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        label="Six-digit code from your authenticator app",
+        max_length=10,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}),
+    )
+
+
+class NewPasswordForm(PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["old_password"].label = "Current password"
+        self.fields["new_password1"].help_text = "At least 12 characters. A few unrelated words make a good one."
+        self.fields["new_password2"].help_text = ""
+
+    def clean_new_password1(self) -> str:
+        password = self.cleaned_data["new_password1"]
+        if password == self.cleaned_data.get("old_password"):
+            raise forms.ValidationError("Choose a password that differs from the current one.")
+        return password
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, label="What is it for?")
+
+
+class NewUserForm(forms.Form):
+    username = forms.CharField(max_length=150, widget=forms.TextInput({"autocomplete": "off"}))
+    role = forms.ChoiceField(choices=Role.choices)
+    no_password = forms.BooleanField(required=False, label="No password: for API tokens or single sign-on only")
+
+
+class UserForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices, help_text=ROLE_HELP)
+    is_active = forms.BooleanField(required=False, label="Active", help_text="A deactivated user keeps their history.")
+
+
+class AccessLogFilter(forms.Form):
+    user = forms.CharField(required=False)
+    action = forms.ChoiceField(required=False, choices=[("", "Any"), *Action.choices])
+    target = forms.CharField(required=False, label="Chart, model or user")
+    since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), label="From")
+    until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), label="To")
+
+    def records(self) -> QuerySet[AccessRecord]:
+        if not self.is_valid():
+            return AccessRecord.objects.none()
+        asked = self.cleaned_data
+        lookups = {
+            "username__iexact": asked["user"],
+            "action": asked["action"],
+            "target__icontains": asked["target"],
+            "at__date__gte": asked["since"],
+            "at__date__lte": asked["until"],
+        }
+        return AccessRecord.objects.filter(**{lookup: value for lookup, value in lookups.items() if value})

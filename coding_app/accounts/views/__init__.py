@@ -1,0 +1,1 @@
+"""Pages for signing in, for a user's own account, and for admins."""

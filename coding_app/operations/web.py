@@ -1,0 +1,35 @@
+"""A web process. `serve` starts it with the descriptor of a socket that is already listening."""
+
+import os
+import socket
+import sys
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+THREADS = 8
+LARGEST_REQUEST_BYTES = 16 * 2**30  # Above the readers' own limits, whose refusals are clearer.
+
+
+def main(descriptor: int) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "coding_app.config.settings"
+    application = get_wsgi_application()
+    get_resolver().url_patterns  # noqa: B018 - import the views now, rather than in the first request
+    # Without a proxy, waitress drops these headers, so a caller cannot claim another address.
+    proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    waitress.serve(
+        application,
+        sockets=[socket.socket(fileno=descriptor)],
+        threads=THREADS,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        max_request_body_size=LARGEST_REQUEST_BYTES,
+        ident="hslda-coder",
+        **(proxy if settings.PUBLIC_URL else {}),
+    )
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,90 @@
+"""A served stack and a real browser. The stack's users are those of tests.support.stack.CAST."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import PASSWORD
+from tests.support.stack import Stack
+
+BROWSER_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+NO_BACKGROUND_TRAFFIC = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+PATIENCE_MS = 120_000
+
+
+@pytest.fixture(scope="session")
+def needs_redis():
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """Shared by every test, so use chart ids of your own and leave the starter active. On Redis if that is installed."""
+    with Stack(tmp_path_factory.mktemp("stack")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def embedded_stack(tmp_path_factory):
+    """Also shared, on the embedded broker, with the demo charts loaded."""
+    with Stack(tmp_path_factory.mktemp("embedded"), "--demo", env={"CODER_BROKER": "embedded"}) as running:
+        yield running
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Shows the servers' logs beside a failure."""
+    report = yield
+    if report.failed:
+        for name, value in getattr(item, "funcargs", {}).items():
+            if isinstance(value, Stack):
+                report.sections.append((f"log of {name}", value.log()[-8000:]))
+    return report
+
+
+# One for each module: while Playwright's event loop runs, Django refuses to use the database in this thread.
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
+    if program is None:
+        pytest.skip("Chromium is not installed; set CHROMIUM to its path if it is")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=NO_BACKGROUND_TRAFFIC)
+
+
+@pytest.fixture
+def open_page(browser):
+    """`open_page(stack, "cody")` gives a page that is signed in, in a browser profile of its own.
+
+    `page.goto` takes paths. A script error or a breach of the content security policy fails the test.
+    """
+    contexts, faults = [], []
+
+    def note_policy_breach(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_one(stack, name=None, **context_options):
+        options = {"base_url": stack.url, "viewport": {"width": 1280, "height": 800}, **context_options}
+        context = browser.new_context(**options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on("console", note_policy_breach)
+        page = context.new_page()
+        if name:
+            page.goto("/sign-in/")
+            page.get_by_label("Username").fill(name)
+            page.get_by_label("Password").fill(PASSWORD)
+            page.get_by_role("button", name="Sign in").click()
+            page.wait_for_url(lambda url: "/sign-in/" not in url)
+        return page
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert faults == []
