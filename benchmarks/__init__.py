@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy figures beside their targets. `python -m benchmarks` runs them all."""
