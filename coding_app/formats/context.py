@@ -36,8 +36,10 @@ class Context:
     notify: Notify
     choices: Choices = field(default_factory=Choices)
     tables: dict[str, TableSummary] = field(default_factory=dict)
+    mentioned: set[str] = field(default_factory=set)  # Ids of charts and patients, also in rows that are left out.
 
     def report(self, place: Place, level: Level, message: str, chart_id: str = "") -> None:
+        self.mentioned.add(chart_id)
         self.notify(Notice(place, level, message, chart_id))
 
     def add_codes(self, part: Part, entries: Iterable[str | NumericCell]) -> None:

@@ -121,10 +121,11 @@ def _named(name: str, parts: Iterator[Part]) -> Iterator[Part]:
     notes = 0
     for part in parts:
         part.named_by_file = True
-        part.encounter, part.patient_id = storable(part.encounter), storable(part.patient_id)
+        for field in ("encounter", "patient_id", "document", "parent_document"):
+            setattr(part, field, storable(getattr(part, field)))
         if part.text is not None and not part.id:
             notes += 1
-            part.id = part.encounter or storable(part.parent_document or part.document) or f"{stem(name)}-{notes}"
+            part.id = part.encounter or part.parent_document or part.document or f"{stem(name)}-{notes}"
             if notes == 1:
                 first = part
                 continue

@@ -28,7 +28,7 @@ class _Message:
             if _SEGMENT.match(line) and line[3:4] in ("", self._field) or not joined:
                 joined.append([])
             joined[-1].append(line)
-        self.segments = ["\n".join(pieces).rstrip("\n").split(self._field) for pieces in joined]
+        self.segments = ["\n".join(pieces).rstrip().split(self._field) for pieces in joined]
         self.segments[0].insert(1, self._field)  # MSH counts its separator as a field.
 
     def all(self, name: str) -> list[list[str]]:

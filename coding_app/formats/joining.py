@@ -180,9 +180,11 @@ class Joiner:
             age=age,
             sex=_first(part.sex for part in parts),
             discharge_date=discharged,
-            encounter=first.encounter or first.parent_document or first.document,
-            change=_first(c for c in (Change.ORIGINAL, Change.REPLACEMENT, Change.ADDENDUM) if c in changes)
+            encounter=(first.encounter or first.parent_document or first.document) if first.named_by_file else "",
+            documents=frozenset(name for part in parts for name in (part.document, part.parent_document) if name),
+            change=_first(c for c in (Change.REPLACEMENT, Change.ORIGINAL, Change.ADDENDUM) if c in changes)
             or Change.WHOLE,
+            pieces=tuple(texts),
             doubt=_first(part.doubt for part in parts) or "",
             place=first.place,
         )

@@ -15,6 +15,7 @@ from coding_app.formats.dispatch import file_parts
 from coding_app.formats.joining import Joiner
 from coding_app.formats.limits import LimitError
 from coding_app.formats.records import FormatError, Level, Notice, Notify, Place, Record
+from coding_app.formats.sniffing import stem
 from coding_app.terminology import CodeSystem
 
 _SHOWN_PER_LEVEL = {Level.SKIPPED: 50, Level.CODE_LEFT_OUT: 50, Level.WARNING: 10}
@@ -27,20 +28,24 @@ class Reading:
     def __init__(self, system: CodeSystem, notify: Notify, choices: Choices | None = None) -> None:
         self._context = Context(system, notify, choices or Choices())
         self._joiner = Joiner(self._context)
-        self.patients: set[str] = set()  # Of every row read, whether or not it became a chart.
 
     def close(self) -> None:
         self._joiner.close()
 
-    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> None:
-        """Read one seekable file, telling `progress` the bytes read so far. A file that is refused adds nothing."""
+    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> set[str]:
+        """Read one seekable file, telling `progress` the bytes read so far. A file that is refused adds nothing.
+
+        Returns the ids of the charts and patients that the file speaks of, so that it can be erased with them.
+        """
+        mentioned = self._context.mentioned = set()
 
         def read(inner_name: str, inner: IO[bytes]) -> None:
             before = self._joiner.count
+            mentioned.add(stem(inner_name))
             try:
                 for part in file_parts(inner_name, inner, self._context):
                     self._joiner.add(part)
-                    self.patients.add(part.patient_id)
+                    mentioned.update((part.id, part.encounter, part.patient_id))
                     if progress and self._joiner.count % _PROGRESS_EVERY == 0:
                         progress(stream.tell())
             except Exception:
@@ -57,6 +62,7 @@ class Reading:
         except FormatError:
             self._joiner.forget_after(start)
             raise
+        return mentioned - {""}
 
     @property
     def tables(self) -> list[TableSummary]:

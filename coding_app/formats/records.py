@@ -84,7 +84,8 @@ class Part:
 class Record:
     """One chart as read. Codes are dotted. Sex is "F", "M" or None. An age masked for privacy is 90.
 
-    `change` is an addendum or a replacement when the note that it bears on was not among the files.
+    `encounter` and `documents` are the ids by which a later HL7 message or FHIR resource may refer to this chart.
+    `pieces` are the texts that were joined. `change` says how they bear on a chart that is already stored.
     `doubt` is set when a code had to be left out, so that `codes` is not the chart's whole list.
     """
 
@@ -96,6 +97,8 @@ class Record:
     sex: str | None = None
     discharge_date: date | None = None
     encounter: str = field(default="", compare=False)
+    documents: frozenset[str] = field(default=frozenset(), compare=False)
+    pieces: tuple[str, ...] = field(default=(), compare=False, repr=False)
     change: str = field(default=Change.WHOLE, compare=False)
     doubt: str = field(default="", compare=False)
     place: Place = field(default=Place(""), compare=False)

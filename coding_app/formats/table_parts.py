@@ -77,7 +77,7 @@ class TableReader:
         if all(row.fault for row in self._sample) and len(self._sample) < _SAMPLE_ROWS:
             raise FormatError(f"No row can be read. Row {self._sample[0].place.row or 1}: {self._sample[0].fault}")
         self._context.tables[self._name] = self._summary
-        if self._found <= {Role.IGNORED} and self._chosen.keys() >= self._summary.roles.keys():
+        if self._found <= {Role.IGNORED} and self._chosen.keys() & self._summary.roles.keys():
             self._report(Level.SUMMARY, "The table is left out, as every column is set to be ignored.")
             return
         self._check_columns()
@@ -160,7 +160,9 @@ class TableReader:
         return len(strangers) >= max(3, len(nine) / 4)
 
     def _report_procedures(self) -> None:
-        self._summary.rows = sum(1 for _ in self._rows)
+        for row in self._rows:
+            self._summary.rows += 1
+            self._context.mentioned.update(_key(self._columns(row.header).get(row, role)) for role in _KEYS)
         codes = [re.sub(r"^(\d\d)(\d\d?)$", r"\1.\2", code)[:8] for code in dict.fromkeys(self._sampled_codes())]
         self._summary.roles = dict.fromkeys(self._summary.roles, str(Role.IGNORED))
         self._report(
@@ -177,14 +179,15 @@ class TableReader:
         if row.fault:
             raise FormatError(row.fault)
         columns = self._columns(row.header)
-        if self._is_filtered_out(row, columns):
-            return None
         part = Part(
             row.place,
             id=columns.get(row, Role.ID),
             encounter=_key(columns.get(row, Role.ENCOUNTER)),
             patient_id=_key(columns.get(row, Role.PATIENT)),
         )
+        self._context.mentioned.update((part.id, part.encounter, part.patient_id))
+        if self._is_filtered_out(row, columns):
+            return None
         is_chart = bool(self._found & {Role.TEXT, Role.CODES})
         if not self._found & {Role.ID, Role.ENCOUNTER} and is_chart:
             part.id = part.patient_id or stem(self._name) + (f"-{row.place.row}" if len(self._sample) > 1 else "")

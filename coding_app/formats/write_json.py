@@ -56,7 +56,7 @@ def write_fhir(charts: Iterable[ExportedChart], with_text: bool) -> Iterator[byt
 
 
 def _id(*names: str) -> str:
-    """The same in every export, so that a receiver can update instead of adding. Users' ids may not be valid in FHIR."""
+    """The same in every export, so that a receiver can update. Users' own ids may not be valid in FHIR."""
     return str(uuid.uuid5(_NAMESPACE, json.dumps(names)))
 
 

@@ -84,23 +84,26 @@ def _decision_rows(chart: ExportedChart) -> Iterator[list[Cell]]:
         ]
 
 
-def _csv(header: list[str], rows: Iterable[list[Cell]]) -> Iterator[bytes]:
-    # The mark makes Excel read UTF-8. Rows end in a bare line feed, so that a note's own CRLF can be told from them.
-    yield ("\ufeff" + ",".join(header) + "\n").encode()
-    for row in rows:
-        line = io.StringIO()
-        guarded = [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(guarded)
-        yield line.getvalue().encode()
+def csv_header(names: list[str]) -> bytes:
+    """The mark makes Excel read UTF-8. Rows end in a bare line feed, so that a note's own CRLF is told from them."""
+    return ("\ufeff" + ",".join(names) + "\n").encode()
+
+
+def csv_line(row: list[Cell]) -> bytes:
+    line = io.StringIO()
+    guarded = [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(guarded)
+    return line.getvalue().encode()
 
 
 def write_csv(charts: Iterable[ExportedChart], with_text: bool) -> Iterator[bytes]:
-    rows = (_chart_row(chart) + [chart.text] * with_text for chart in charts)
-    return _csv(_CHART_COLUMNS + ["text"] * with_text, rows)
+    yield csv_header(_CHART_COLUMNS + ["text"] * with_text)
+    yield from (csv_line(_chart_row(chart) + [chart.text] * with_text) for chart in charts)
 
 
 def write_decisions_csv(charts: Iterable[ExportedChart], with_text: bool) -> Iterator[bytes]:
-    return _csv(_DECISION_COLUMNS, (row for chart in charts for row in _decision_rows(chart)))
+    yield csv_header(_DECISION_COLUMNS)
+    yield from (csv_line(row) for chart in charts for row in _decision_rows(chart))
 
 
 class _Sheet:

@@ -243,7 +243,7 @@ def test_hl7_examples(example, shared):
 @pytest.mark.parametrize("line_end", ["\r", "\n", "\r\n"])
 def test_hl7_escapes_and_line_ends(line_end):
     [record], _ = read(mdm("T02", r"A \T\ B\.br\C~5^2 \H\D\N\ \XC3A9\ ").replace("\r", line_end))
-    assert (record.text, record.age, record.sex) == ("A & B\nC\n5^2 D é ", 64, "F")
+    assert (record.text, record.age, record.sex) == ("A & B\nC\n5^2 D é", 64, "F")
 
 
 def test_hl7_changes_apply_in_the_order_sent():
