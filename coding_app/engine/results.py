@@ -69,6 +69,7 @@ class CodeScore:
     flags: list[str] = field(default_factory=list)
     reason: str = ""
     swap_to: str | None = None
+    edits: list[str] = field(default_factory=list)  # The coding edits that it breaks, each naming its rule.
     topic_words: list[str] = field(default_factory=list, repr=False)
 
 

@@ -1,0 +1,85 @@
+"""Judging a chart's own codes, each with a reason in plain words. A reason never quotes the note."""
+
+import numpy as np
+
+from coding_app.engine.assessment import Assessment
+from coding_app.engine.model import Model
+from coding_app.engine.ranking.context import same_words
+from coding_app.engine.results import CodeScore, Flag, Status, Thresholds
+
+BETTER_AT_LEAST = 0.35
+DENIALS = {
+    Status.NEGATED: "The summary names this only to deny it or rule it out.",
+    Status.FAMILY: "The summary gives this as a relative's condition, not the patient's.",
+    Status.HYPOTHETICAL: "The summary names this only as something that might happen.",
+}
+
+
+def judge_assigned(
+    score: CodeScore, place: int, model: Model, assessment: Assessment, assigned: list[int], thresholds: Thresholds
+) -> None:
+    """Set the flag, reason and swap of one assigned code. Places index `assessment.nodes`."""
+    system, evidence, node = model.system, assessment.evidence, assessment.nodes[place]
+    is_doubtful = assessment.probabilities[place] < thresholds.unsupported
+    denial = evidence.denial(place, whole_sentence=True) if evidence else None
+    better = _better_code(place, model, assessment, assigned, is_doubtful)
+    is_worded = bool(evidence and evidence.is_clear(place))
+    is_known = assessment.examples[place] > 0 or bool(model.lexicon and model.lexicon.has_plain_wording[node])
+
+    if better is not None and not denial:
+        score.swap_to = system.codes[assessment.nodes[better]]
+        score.flags.append(Flag.SPECIFICITY.value)
+        score.reason = f"The summary fits {score.swap_to} ({system.title(score.swap_to)}) better than this code."
+    elif not is_doubtful:
+        return
+    elif denial:
+        score.flags.append(Flag.UNSUPPORTED.value)
+        score.reason, score.evidence = DENIALS[Status(denial.status)], [denial]
+    elif not is_known and not is_worded:
+        score.flags.append(Flag.CANNOT_ASSESS.value)
+        score.reason = "The model has seen no chart with this code and knows no everyday wording for it."
+        score.evidence = []
+    else:
+        score.flags.append(Flag.UNSUPPORTED.value)
+        score.evidence = []
+        score.reason = (
+            "The summary has similar words, but they probably mean something else or belong to another code."
+            if is_worded
+            else "Nothing was found in this summary that supports this code. It may be elsewhere in the record."
+        )
+
+
+def _better_code(
+    place: int, model: Model, assessment: Assessment, assigned: list[int], is_doubtful: bool
+) -> int | None:
+    """An unassigned code of the same branch that the note states, where this one is vaguer or not stated."""
+    evidence = assessment.evidence
+    if evidence is None:
+        return None
+    system, candidates, fits = model.system, evidence.candidates, evidence.text_probabilities
+    categories = system.categories[assessment.nodes]
+    overlaps = same_words(candidates, evidence.mentions, np.array([place]))[:, 0]
+    is_beneath = (candidates.paths[:, 1:] == assessment.nodes[place]).any(axis=1)
+    is_sibling = categories == categories[place]
+    is_near = (system.parents[categories] == system.parents[categories[place]]) & (system.parents[categories] >= 0)
+    says_more = overlaps & bool(evidence.feature("is_subsumed", place)) & (fits > 1.5 * fits[place])
+    says_more &= candidates.features["weight"] > evidence.feature("weight", place)
+    rivals = (says_more & (is_sibling | is_near)) | (is_doubtful & is_sibling & (fits > 2 * fits[place]))
+    rivals |= is_beneath & (assessment.examples[place] == 0)
+    rivals &= (fits >= BETTER_AT_LEAST) & system.leaves[assessment.nodes]
+    rivals[assigned] = False
+    stated = [rival for rival in np.flatnonzero(rivals).tolist() if evidence.is_clear(rival)]
+    return max(stated, key=lambda rival: (overlaps[rival], fits[rival]), default=None)
+
+
+def explain_suggestion(score: CodeScore, has_codes: bool, thresholds: Thresholds) -> None:
+    statuses = {span.status for span in score.evidence}
+    if not statuses:
+        score.reason = "No wording for it was found: it rests on the summary's topics alone."
+    elif statuses <= DENIALS.keys() and (score.probability or 0) < thresholds.unsupported:
+        score.reason = DENIALS[Status(score.evidence[0].status)]
+    elif statuses == {Status.UNCERTAIN}:
+        score.reason = "The summary gives this as uncertain. For an inpatient that is coded as established."
+    if has_codes and (score.probability or 0) >= thresholds.missing:
+        score.flags.append(Flag.MISSING.value)
+        score.reason = f"The summary points to this code, and it is not on the chart. {score.reason}".strip()

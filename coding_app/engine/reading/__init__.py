@@ -1,0 +1,1 @@
+"""Reading a note: its sections, its sentences, and what it says about each thing that it names."""

@@ -1,0 +1,53 @@
+"""Where sentences and list items end.
+
+Punkt is not used: it ignores line breaks, and a discharge summary is half lists.
+"""
+
+import re
+
+_ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "vs", "st", "approx", "e.g", "i.e", "fig", "prof", "hx", "pt"})
+_ORGANISMS = re.compile(r"\s*(?:coli|diff|aureus|pylori|pneumoniae|albicans|influenzae|aeruginosa|fib)", re.I)
+_STOP = re.compile(r"[.!](?=[\s,)\"”]|$|[A-Z][a-z])|\?(?=\s+[A-Z]|\s*$)|,(?=\d{1,2}[.)]\s)|[•●▪]")
+_LAST_WORD = re.compile(r"[\w.]*$")
+_LINE = re.compile(r"([^\r\n\f\u2028\u2029]*)(?:\r\n|[\r\n\f\u2028\u2029]|$)")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•#]|\(?\d{1,2}[.)]\s|[A-Z][\w /]{0,30}:)")
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:of|and|or|with|without|no|not|for|to|the|in|on|was|were|is|has|had|denies|denied|any|acute|chronic"
+    r"|evidence|ruled|if))\s*$",
+    re.I,
+)
+SHORTEST_WRAPPED_LINE = 30
+
+
+def sentence_ends(text: str) -> list[int]:
+    """The offsets at which a new sentence may start, in order."""
+    return sorted({*_stops(text), *_line_breaks(text)})
+
+
+def _stops(text: str) -> list[int]:
+    stops = []
+    for stop in _STOP.finditer(text):
+        word = _LAST_WORD.search(text, max(0, stop.start() - 8), stop.start())
+        before = word[0].lower() if word else ""
+        is_dose = before.count(".") > 0 and text[stop.end() : stop.end() + 2].strip().islower()  # p.r.n. pain
+        is_genus = len(before) == 1 and _ORGANISMS.match(text, stop.end())
+        if stop[0] != "." or not (before in _ABBREVIATIONS or is_dose or is_genus):
+            stops.append(stop.end())
+    return stops
+
+
+def _line_breaks(text: str) -> list[int]:
+    """The line ends that the writer meant, as against those of hard wrapping."""
+    lines = list(_LINE.finditer(text))
+    lengths = sorted(len(line[1]) for line in lines)
+    width = max(SHORTEST_WRAPPED_LINE, lengths[int(0.9 * (len(lengths) - 1))])
+    breaks = []
+    for line, following in zip(lines, lines[1:], strict=False):
+        words = following[1].split(None, 1)
+        if words and not _LIST_ITEM.match(following[1]):
+            is_full = len(line[1]) + len(words[0]) + 1 >= 0.85 * min(width, 80)
+            is_continued = not words[0].istitle() or not line[1].lstrip()[:1].isupper()
+            if _UNFINISHED.search(line[1][-12:]) or (is_full and is_continued):
+                continue
+        breaks.append(line.end())
+    return breaks

@@ -1,0 +1,80 @@
+"""The model that needs no training data: HSLDA fitted to the code set's own titles, plus wording."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+
+from coding_app.engine.caching import WORDING_SOURCES, cached_file
+from coding_app.engine.model import Fit, Model
+from coding_app.engine.model_file import save_model
+from coding_app.engine.settings import TrainingSettings
+from coding_app.terminology import CodeSystem, load_code_system
+
+Progress = Callable[[float, str], object]
+
+SETTINGS = TrainingSettings(topics=50, sweeps=80)
+SOURCES = (*WORDING_SOURCES, "engine/starter.py", "engine/model.py", "engine/vocabulary.py", "engine/data/*.txt")
+MOST_TITLES = 16_000
+
+
+def starter_path(system_name: str, progress: Progress | None = None) -> Path:
+    """The starter's file, fitted now if the cache lacks it."""
+    report = progress or (lambda fraction, message: None)
+    return cached_file(
+        f"{system_name}-starter.hslda",
+        SOURCES,
+        lambda path: save_model(_fit_starter(load_code_system(system_name), report), path),
+    )
+
+
+def wording_ranker() -> str:
+    """The starter's ranker, which knows how good a match is and nothing of any code. See data/README.md."""
+    return (files(__package__) / "data/wording_ranker.txt").read_text("utf-8")
+
+
+def _fit_starter(system: CodeSystem, report: Progress) -> Model:
+    import numpy as np
+
+    from coding_app.engine.vocabulary import Vocabulary
+    from coding_app.engine.wording.building import lexicon_for
+    from sampler import HSLDA
+
+    report(0.0, "Reading the code set")
+    lexicon = lexicon_for(system)
+    report(0.35, "Preparing the sampler")
+    texts = _title_texts(system)
+    vocabulary = Vocabulary.build(texts.values())
+    estimator = HSLDA(
+        system.parents,
+        n_topics=SETTINGS.topics,
+        n_sweeps=SETTINGS.sweeps,
+        mu=SETTINGS.mu,
+        sigma=SETTINGS.sigma,
+        random_state=SETTINGS.seed,
+    ).fit(
+        [vocabulary.encode(text) for text in texts.values()],
+        [[system.index[code]] for code in texts],
+        n_words=len(vocabulary),
+        progress=lambda done, sweeps, _: report(0.55 + 0.4 * done / sweeps, "Fitting topics to the code titles"),
+    )
+    fit = Fit(estimator.posterior_, charts=0, code_counts=np.zeros(len(system), dtype=np.int32))
+    return Model(system, vocabulary.words, SETTINGS, fit, estimator.trace_.tolist(), lexicon, wording_ranker())
+
+
+def _title_texts(system: CodeSystem) -> dict[str, str]:
+    """A short document for each billable code: its title and everyday terms, with its category and section.
+
+    ICD-10-CM repeats a title for each side and encounter, so there an even sample stands for the rest.
+    """
+    from coding_app.terminology.synonyms import everyday_wordings
+
+    everyday: dict[str, list[str]] = {}
+    for code, text, _ in everyday_wordings(system.name):
+        everyday.setdefault(code, []).append(text)
+    billable = [code for code in system.codes if system.is_billable(code) and (len(code) < 8 or code.endswith("A"))]
+    step = -(-len(billable) // MOST_TITLES)
+    return {
+        code: "; ".join([*map(system.title, system.path(code)[1:3]), system.title(code), *everyday.get(code, ())])
+        for place, code in enumerate(billable)
+        if place % step == 0 or code in everyday
+    }

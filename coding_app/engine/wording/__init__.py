@@ -1,0 +1,1 @@
+"""Finding the wording of codes in a note."""

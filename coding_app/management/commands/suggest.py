@@ -1,0 +1,94 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from coding_app.commands import Command as FileCommand
+from coding_app.engine.model import Model
+from coding_app.engine.model_file import load_model
+from coding_app.engine.results import Case, CodeScore, Scores, Status
+from coding_app.engine.starter import starter_path
+from coding_app.errors import InputError
+from coding_app.management.files import add_code_system, add_files, progress_bar, read_cases, warn
+from coding_app.terminology import CodeSystem
+
+TITLE_WIDTH, QUOTE_WIDTH = 58, 70
+
+
+class Command(FileCommand):
+    help = "Suggest codes for charts, and check the codes that they have."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_files(parser)
+        parser.add_argument("--model", type=Path, help="default: the starter")
+        add_code_system(parser, "which starter to use; default: the installation's")
+        parser.add_argument(
+            "--top", metavar="N", type=int, default=15, help="suggestions a chart; default: %(default)s"
+        )
+        parser.add_argument("--format", choices=("table", "jsonl"), default="table")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["top"] < 1:
+            raise InputError("--top must be at least 1.")
+        for path in options["files"]:
+            Path(path).stat()  # A mistyped name should not wait for the starter to be fitted.
+        model = _model(options["model"], options["code_system"])
+
+        from coding_app.engine.scorer import Scorer
+
+        scorer = Scorer(model)
+        for case in read_cases(options["files"], model.system):
+            (scores,) = scorer.score([case], top=options["top"])
+            for warning in scores.warnings:
+                warn(f"Chart {case.id}: {warning}")
+            if options["format"] == "jsonl":
+                self.stdout.write(json.dumps(scores.to_line(case.id, case.text)))
+            else:
+                self.stdout.write("\n".join(map(_printable, _table(case, scores, model))) + "\n\n")
+
+
+def _model(path: Path | None, system_name: str | None) -> Model:
+    if path is None:
+        with progress_bar("Fitting the starter model, once") as progress:
+            path = starter_path(system_name or settings.CODE_SYSTEM, progress)
+    model = load_model(path)
+    if system_name and system_name != model.system.name:
+        raise InputError(f"{Path(path).name} is a model for {model.system.label}, not for {system_name}.")
+    return model
+
+
+def _table(case: Case, scores: Scores, model: Model) -> Iterator[str]:
+    yield f"Chart {case.id}" + " (starter model)" * model.is_starter
+    width = max((len(score.code) for score in scores.assigned + scores.suggestions), default=0)
+    for heading, rows in (("Assigned", scores.assigned), ("Suggested", scores.suggestions)):
+        if rows:
+            yield f"{heading}:"
+        for score in rows:
+            yield from _row(score, width, case.text, model.system)
+
+
+def _row(score: CodeScore, width: int, text: str, system: CodeSystem) -> Iterator[str]:
+    probability = "    " if score.probability is None else f"{score.probability:4.0%}"
+    support = f"topics: {', '.join(score.topic_words)}" if score.topic_words else ""
+    if score.evidence:
+        span = score.evidence[0]
+        support = f'"{_cut(text[span.start : span.end], QUOTE_WIDTH)}"' + f" ({span.status})" * (
+            span.status != Status.AFFIRMED
+        )
+    title = _cut(system.title(score.code), TITLE_WIDTH)
+    yield f"  {score.code:{width}}  {probability}  {title:{TITLE_WIDTH}}  {support}".rstrip()
+    if score.flags:
+        yield f"  {'':{width}}  ^ {', '.join(score.flags)}: {' '.join([score.reason, *score.edits]).strip()}"
+
+
+def _cut(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def _printable(line: str) -> str:
+    """A note must not be able to send escape sequences to a terminal."""
+    return "".join(character if character.isprintable() else "?" for character in line)
