@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from coding_app.charts import views
 
 app_name = "charts"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("charts/new/", views.new, name="new"),
+    path("charts/<int:pk>/original/", views.original, name="original"),
+    path("banners/", views.banners, name="banners"),
+]

@@ -102,9 +102,6 @@ class AuditState(models.TextChoices):
     SETTLED = "settled", "Settled"
 
 
-AUDIT_IN_PROGRESS = (AuditState.DRAWN, AuditState.RETURNED, AuditState.ANSWERED)
-
-
 class Sampling(models.TextChoices):
     RANDOM = "random", "At random"
     RISK = "risk", "Highest risk first"

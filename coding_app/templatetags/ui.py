@@ -1,9 +1,11 @@
 """Template helpers that every page shares."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from django import template
 from django.urls import NoReverseMatch, reverse
+from django.utils.timesince import timesince
 
 register = template.Library()
 
@@ -18,6 +20,7 @@ PAGES = (
     ("exchange:imports", "Import", EVERYONE),
     ("exchange:export", "Export", OVERSIGHT),
     ("training:topics", "Topics", EVERYONE),
+    ("training:corpus_audit", "Corpus audit", OVERSIGHT),
     ("training:overview", "Models", ADMIN),
     ("accounts:users", "Users", ADMIN),
     ("accounts:access_log", "Access log", ADMIN),
@@ -59,3 +62,9 @@ def percent(fraction: float | None) -> str:
     if 0.99 < fraction < 1:
         return ">99%"
     return f"{fraction:.0%}"
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    elapsed = timesince(moment, depth=1)
+    return "just now" if elapsed.startswith("0") else f"{elapsed} ago"

@@ -20,9 +20,37 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-print]")) window.print();
 });
 
-// A request from a page whose sign-in has expired is redirected to the sign-in page, which is no fragment.
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (/^\s*<!doctype/i.test(detail.serverResponse) && detail.serverResponse.includes('autocomplete="current-password"')) {
-    detail.shouldSwap = false;
+// Signing in again, in any tab, replaces the token that a page was rendered with.
+function csrfToken() {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["X-CSRFToken"] = csrfToken();
+});
+
+// <form data-keep> holds text that took work to write. It is sent only once the server is known to take it.
+let cleared = null;
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (!form.matches("[data-keep]") || event.defaultPrevented || form === cleared) return;
+  event.preventDefault();
+  const response = await fetch(document.querySelector(".banners").getAttribute("hx-get")).catch(() => null);
+  form.querySelector(".not-sent")?.remove();
+  if (response?.ok) {
+    form.elements.csrfmiddlewaretoken.value = csrfToken();
+    cleared = form;
+    form.requestSubmit(submitter);
+    cleared = null;
+    return;
   }
+  const notice = Object.assign(document.createElement("p"), { className: "notice error not-sent", role: "alert" });
+  if (response?.status === 401) {
+    const link = Object.assign(document.createElement("a"), { href: "/", target: "_blank", textContent: "Sign in again" });
+    notice.append("Not sent: your sign-in has expired. ", link, " in a new tab, then send this form again.");
+  } else {
+    notice.append("Not sent: the server cannot be reached. What you wrote is still here, so try again shortly.");
+  }
+  form.prepend(notice);
+  notice.scrollIntoView({ block: "center" });
 });

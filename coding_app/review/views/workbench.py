@@ -1,0 +1,139 @@
+"""One chart's pages."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_GET, require_http_methods
+
+from coding_app.accounts.access_log import record_access
+from coding_app.accounts.models import Action
+from coding_app.accounts.roles import current_user
+from coding_app.charts.models import CODED, Chart, State
+from coding_app.charts.services import add_addendum
+from coding_app.errors import InputError
+from coding_app.jobs.services import worker_is_alive
+from coding_app.registry.services import active_version
+from coding_app.review import audits, claims, workflow
+from coding_app.review.highlights import render_note
+from coding_app.review.models import PresentOnAdmission
+from coding_app.review.topic_view import colour_by_topic
+from coding_app.review.worksheet import Worksheet
+
+PARTS = ("head", "note", "codes")
+REJECT_REASONS = (
+    "Not documented",
+    "Ruled out",
+    "Past or family history only",
+    "A symptom of a coded condition",
+    "Another code is better",
+    "Did not affect this stay",
+)
+
+
+def load_chart(pk: int) -> Chart:
+    charts = Chart.objects.select_related("note", "scoring__version", "holder", "assignee", "finished_by")
+    return get_object_or_404(charts.defer("scoring__token_topics"), pk=pk)
+
+
+def log_view(request: HttpRequest, chart: Chart, detail: str = "") -> None:
+    record_access(user=current_user(request), action=Action.VIEW, target=chart.log_target, detail=detail)
+
+
+def _wait(chart: Chart) -> str:
+    """What an unscored chart is waiting for."""
+    if chart.state != State.WAITING:
+        return ""
+    return "worker" if not worker_is_alive() else "model" if active_version() is None else "turn"
+
+
+def _stamp(chart: Chart, wait: str) -> str:
+    """Changes whenever the page would, other than by someone's decision."""
+    return f"{chart.state} {chart.scored_at} {chart.is_claimed and chart.holder_id} {wait}"
+
+
+def _context(request: HttpRequest, chart: Chart) -> dict[str, Any]:
+    user, worksheet, wait = current_user(request), Worksheet(chart), _wait(chart)
+    by_topic = request.GET.get("view") == "topics"
+    topics, highlights = colour_by_topic(chart) if by_topic else ([], list(worksheet.highlights()))
+    obstacle = claims.obstacle(user, chart)
+    return {
+        "chart": chart,
+        "sheet": worksheet,
+        "note_html": render_note(chart.note, highlights),
+        "by_topic": by_topic,
+        "topics": topics,
+        "topics_are_current": by_topic and chart.scored and chart.scoring.version == active_version(),
+        "wait": wait,
+        "stamp": _stamp(chart, wait),
+        "obstacle": obstacle,
+        "editable": not obstacle,
+        "may_reopen": chart.state in CODED and workflow.may_reopen(user, chart),
+        "can_undo": not obstacle and chart.undo_steps.exists(),
+        "audit": audits.visible_to(user).filter(chart=chart, closed_at=None).first(),
+        "poa_choices": PresentOnAdmission.choices,
+    }
+
+
+def page_state(request: HttpRequest, pk: int) -> dict[str, Any]:
+    """All that the page's script needs to show the chart as it is now."""
+    context = _context(request, load_chart(pk))
+    return {
+        "revision": context["chart"].revision,
+        "stamp": context["stamp"],
+        "parts": {name: render_to_string(f"review/bench/{name}.html", context, request) for name in PARTS},
+    }
+
+
+@require_GET
+def chart(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = load_chart(pk)
+    log_view(request, shown)
+    return render(request, "review/workbench.html", _context(request, shown) | {"reject_reasons": REJECT_REASONS})
+
+
+@require_GET
+def parts(request: HttpRequest, pk: int) -> JsonResponse:
+    log_view(request, get_object_or_404(Chart, pk=pk), "refreshed")
+    return JsonResponse(page_state(request, pk))
+
+
+@require_http_methods(["GET", "POST"])
+def pulse(request: HttpRequest, pk: int) -> JsonResponse:
+    """The page asks whether the chart has changed. It POSTs while its user is active, which keeps their claim."""
+    shown = get_object_or_404(Chart, pk=pk)
+    if request.method == "POST":
+        claims.keep_alive(actor=current_user(request), chart=shown)
+    return JsonResponse({"revision": shown.revision, "stamp": _stamp(shown, _wait(shown))})
+
+
+@require_http_methods(["GET", "POST"])
+def addendum(request: HttpRequest, pk: int) -> HttpResponse:
+    shown, text, error = get_object_or_404(Chart, pk=pk), request.POST.get("text", ""), ""
+    if request.method == "POST":
+        try:
+            add_addendum(actor=current_user(request), chart=shown, text=text)
+        except InputError as refusal:
+            error = str(refusal)
+        else:
+            messages.success(request, "The addendum was added.")
+            return redirect(shown)
+    return render(request, "review/addendum.html", {"chart": shown, "text": text, "error": error})
+
+
+@require_GET
+def history(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Chart.objects.select_related("created_by"), pk=pk)
+    log_view(request, shown, "history")
+    events = shown.events.select_related("user", "version")
+    return render(request, "review/history.html", {"chart": shown, "events": events})
+
+
+@require_GET
+def sheet(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = load_chart(pk)
+    log_view(request, shown, "coding sheet")
+    context = {"chart": shown, "sheet": Worksheet(shown), "final": shown.state in CODED}
+    return render(request, "review/sheet.html", context)

@@ -1,0 +1,168 @@
+"""What the workbench shows: the model's view of a chart with people's decisions laid over it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from coding_app.charts.models import Chart
+from coding_app.charts.scoring import DOUBTS
+from coding_app.engine.results import CodeScore, Flag, Scores, ShortlistEntry, Span, Status
+from coding_app.review.edits import Edit, check_chart
+from coding_app.review.highlights import Highlight
+from coding_app.review.models import Decision, Verdict
+from coding_app.review.topic_view import Node, Tree
+from coding_app.terminology.poa import is_poa_exempt
+
+LONGEST_PLAIN_LIST = 15  # For a model that gives no short list of its own.
+
+
+@dataclass(frozen=True)
+class Choice:
+    code: str
+    title: str
+    probability: float | None
+
+
+@dataclass
+class Row:
+    """One code. With `must_choose` it is a category, and only its `choices` can be accepted."""
+
+    code: str
+    title: str
+    score: CodeScore
+    path: list[Node]
+    decision: Decision | None
+    choices: list[Choice] = field(default_factory=list)
+    must_choose: bool = False
+    edits: list[Edit] = field(default_factory=list)
+    poa_exempt: bool = False
+
+    @property
+    def decided(self) -> bool:
+        return bool(self.decision and self.decision.verdict)
+
+    @property
+    def flags(self) -> list[str]:
+        """The flags that still call for attention. Edits are checked live instead."""
+        return [] if self.decided else [flag for flag in self.score.flags if flag != Flag.EDIT]
+
+    @property
+    def doubtful(self) -> bool:
+        return not DOUBTS.isdisjoint(self.flags)
+
+    @property
+    def breaks_rule(self) -> bool:
+        return any(edit.override is None for edit in self.edits)
+
+    @property
+    def qualifier(self) -> str:
+        """How the note words the condition, if it never plainly affirms it."""
+        statuses = [span.status for span in self.score.evidence]
+        return "" if not statuses or Status.AFFIRMED in statuses else statuses[0]
+
+    @property
+    def evidence_count(self) -> int:
+        attached = map(tuple, self.decision.evidence) if self.decision else ()
+        return len({*((span.start, span.end) for span in self.score.evidence), *attached})
+
+    def highlights(self, style: str) -> Iterator[Highlight]:
+        if Flag.UNSUPPORTED in self.score.flags:
+            style = "against"
+        for span in self.score.evidence:
+            label = f"{self.code} {self.title}" + ("" if span.status == Status.AFFIRMED else f" ({span.status})")
+            yield Highlight(span.start, span.end, f"{style} {span.status}", label, self.code)
+        for start, end in self.decision.evidence if self.decision else ():
+            yield Highlight(start, end, "coded attached", f"{self.code}, attached by hand", self.code)
+
+
+class Worksheet:
+    """The chart's codes in order; then the undecided suggestions, likely missing ones first; then what was rejected."""
+
+    def __init__(self, chart: Chart) -> None:
+        self.chart = chart
+        self.scores = chart.get_scores() or Scores([], [])
+        self.edits = check_chart(chart)
+        self._tree = Tree(chart)
+        self._by_code = {score.code: score for score in [*self.scores.suggestions, *self.scores.assigned]}
+        self._decisions = {decision.code: decision for decision in chart.decisions.select_related("user")}
+        rejected = [code for code, decision in self._decisions.items() if decision.verdict == Verdict.REJECTED]
+        self._settled = {*chart.codes, *rejected}
+
+        self.coded = [self._coded_row(code) for code in chart.codes]
+        self.rejected = [self.row(code) for code in rejected]
+        offered = list(self._offered_rows())
+        self.missing = [row for row in offered if Flag.MISSING in row.flags]
+        self.suggested = [row for row in offered if Flag.MISSING not in row.flags]
+        self.doubtful_count = sum(row.doubtful for row in self.coded)
+
+    def row(self, code: str) -> Row:
+        path = self._tree.path(code)
+        score = self._by_code.get(code) or CodeScore(code, None, path[-1].probability if path else None)
+        return Row(code, self.chart.system.title(code), score, path, self._decisions.get(code))
+
+    def _choices(self, codes: list[str]) -> list[Choice]:
+        probabilities = {code: self._by_code[code].probability for code in codes if code in self._by_code}
+        return [Choice(code, self.chart.system.title(code), probabilities.get(code)) for code in dict.fromkeys(codes)]
+
+    def _likeliest_children(self, code: str) -> list[str]:
+        children = self.chart.system.children(code)
+        return sorted(children, key=lambda child: -(child in self._by_code and self._by_code[child].probability or 0))
+
+    def _coded_row(self, code: str) -> Row:
+        row = self.row(code)
+        row.edits = self.edits.of(code)
+        row.poa_exempt = is_poa_exempt(self.chart.system, code)
+        better = [row.score.swap_to] if row.score.swap_to and not row.decided else []
+        row.choices = self._choices([*better, *self._likeliest_children(code)])
+        return row
+
+    def _offered_rows(self) -> Iterator[Row]:
+        plain = [ShortlistEntry(score.code, score.probability or 0) for score in self.scores.suggestions]
+        shown = set(self._settled)
+        for entry in self.scores.shortlist or plain[:LONGEST_PLAIN_LIST]:
+            if row := self._entry_row(entry):
+                shown |= {row.code, *(choice.code for choice in row.choices)}
+                yield row
+        shown |= {row.score.swap_to for row in self.coded if row.score.swap_to and not row.decided}
+        for score in self.scores.suggestions:  # Folding siblings away must never hide a flag.
+            if Flag.MISSING in score.flags and score.code not in shown:
+                yield self.row(score.code)
+
+    def _entry_row(self, entry: ShortlistEntry) -> Row | None:
+        family = entry.alternatives if entry.choose else [entry.code, *entry.alternatives]
+        left = [code for code in family if code not in self._settled]
+        taken = any(code in self.chart.codes for code in family)
+        if not left or taken or (entry.choose and entry.code in self._settled):
+            return None
+        if entry.choose:
+            row = self.row(entry.code)
+            row.score = self._category_score(entry)
+        else:
+            row = self.row(left.pop(0))
+        row.must_choose = entry.choose
+        row.choices = self._choices(left or self._likeliest_children(row.code))
+        return row
+
+    def _category_score(self, entry: ShortlistEntry) -> CodeScore:
+        members = [self._by_code[code] for code in entry.alternatives if code in self._by_code]
+        evidence: list[Span] = list(dict.fromkeys(span for member in members for span in member.evidence))
+        flagged = any(Flag.MISSING in member.flags for member in members)
+        return CodeScore(
+            entry.code,
+            entry.probability,
+            self._tree.node(entry.code).probability,
+            evidence,
+            [Flag.MISSING] if flagged else [],
+            "The category is likely, but the summary does not settle its last digits.",
+            topic_words=members[0].topic_words if members else [],
+        )
+
+    def highlights(self) -> Iterator[Highlight]:
+        for span in self.scores.mentions:
+            yield Highlight(span.start, span.end, span.status, f"{span.status.capitalize()} mention")
+        for rows, style in (
+            (self.coded, "coded"),
+            (self.missing, "missing"),
+            (self.suggested + self.rejected, "faint"),
+        ):
+            for row in rows:
+                yield from row.highlights(style)
