@@ -11,12 +11,13 @@ from threading import Lock
 import numpy as np
 
 from coding_app.terminology.search_index import GLUE, load_index, word_weight, words_of
+from coding_app.terminology.synonyms import data_rows
 from coding_app.terminology.tree import CodeSystem
 
 _MOST_WORDS = 12
 _AFTER_ANY_LETTER = "~"
 # How well a typed word matches a word of the code set.
-_EXACT, _PLURAL, _PREFIX, _TYPO = 1.0, 0.97, 0.85, 0.7
+_EXACT, _PLURAL, _PARAPHRASE, _PREFIX, _TYPO = 1.0, 0.97, 0.93, 0.85, 0.7
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class _Searcher:
     def __init__(self, system: CodeSystem) -> None:
         self._numbers = sorted((_bare(code), code) for code in system.codes if system.is_assignable(code))
         self._index = load_index(system)
+        self._abbreviations = {short.lower(): meaning for short, meaning in data_rows("abbreviations.txt")}
+        self._paraphrases: dict[str, list[str]] = {}
+        for usual, others in data_rows("paraphrases.txt"):
+            group = [word for word in (usual, *others.split("; ")) if word.isalpha()]
+            self._paraphrases |= dict.fromkeys(group, group)
         self._letters = _letter_counts(self._index.vocabulary)
 
     def by_number(self, typed: str) -> list[str]:
@@ -61,11 +67,19 @@ class _Searcher:
         return [code for code in codes if "." not in typed or f"{code.upper()}.".startswith(typed.upper())]
 
     def by_words(self, query: str) -> Iterator[tuple[str, str]]:
-        """(code, wording), best first, for the wordings that hold every word, or failing that all but one."""
+        """(code, wording), best first, for the query as typed and with its abbreviations spelt out."""
+        spelt_out = " ".join(self._abbreviations.get(word, word) for word in words_of(query))
+        scores = np.maximum.reduce([self._scores(words) for words in {_telling(query), _telling(spelt_out)}])
+        rows = np.flatnonzero(scores > 0)
+        for row in rows[np.argsort(-scores[rows], kind="stable")]:
+            yield self._index.codes[row], self._index.texts[row]
+
+    def _scores(self, words: tuple[str, ...]) -> np.ndarray:
+        """Above zero for the wordings that hold every word, or failing that all but one."""
         index = self._index
-        words = [word for word in words_of(query) if word not in GLUE][:_MOST_WORDS]
+        scores = np.zeros(len(index.texts), np.float32)
         if not words:
-            return
+            return scores
         matches = np.zeros((len(words), len(index.texts)), np.float32)
         for row, word in zip(matches, words, strict=True):
             for quality, first, last in self._alike(word):
@@ -74,9 +88,8 @@ class _Searcher:
         rows = np.flatnonzero(matched >= max(matched.max(), len(words) - 1, 1))
         weights = np.array([word_weight(word) for word in words], np.float32)
         covered = np.minimum(weights @ (matches[:, rows] > 0) / index.lengths[rows], 1)
-        scores = covered + 2 * matches[:, rows].mean(axis=0) + index.priors[rows]
-        for row in rows[np.argsort(-scores, kind="stable")]:
-            yield index.codes[row], index.texts[row]
+        scores[rows] = covered + 2 * matches[:, rows].mean(axis=0) + index.priors[rows]
+        return scores
 
     def _alike(self, word: str) -> Iterator[tuple[float, int, int]]:
         """The stretches of the vocabulary that a typed word may stand for, from the worst match to the best."""
@@ -85,6 +98,7 @@ class _Searcher:
         if not word.isdigit():
             yield _PREFIX, first, last
         forms = [(_TYPO, near) for near in self._misspelt(word)] if first == last else []
+        forms += [(_PARAPHRASE, other) for other in self._paraphrases.get(word, ())]
         if len(word) > 3:
             forms += [(_PLURAL, word + "s"), (_PLURAL, word.removesuffix("s"))]
         for quality, form in [*forms, (_EXACT, word)]:
@@ -99,6 +113,10 @@ class _Searcher:
         differences = np.abs(self._letters - _letter_counts([word])).sum(axis=0)
         near = [self._index.vocabulary[row] for row in np.flatnonzero(differences <= 2 + len(word) // 6)]
         return get_close_matches(word, near, n=3, cutoff=0.75)
+
+
+def _telling(query: str) -> tuple[str, ...]:
+    return tuple(word for word in words_of(query) if word not in GLUE)[:_MOST_WORDS]
 
 
 def _bare(code: str) -> str:
