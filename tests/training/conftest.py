@@ -1,0 +1,26 @@
+import shutil
+
+import pytest
+
+from coding_app.demo.generator import generate_charts
+from coding_app.registry.services import activate
+from coding_app.training.models import workspaces
+from tests.training.support import add_charts, retrain
+
+
+@pytest.fixture(autouse=True)
+def _empty_workspaces():
+    shutil.rmtree(workspaces(), ignore_errors=True)
+
+
+@pytest.fixture
+def history(db):
+    """Synthetic charts that stand for a hospital's own."""
+    return add_charts(generate_charts(120))
+
+
+@pytest.fixture
+def active(history):
+    version = retrain()
+    activate(actor=None, version=version)
+    return version
