@@ -4,16 +4,27 @@ import numpy as np
 
 from sampler.kernels.counts import count_documents_above, count_topics, draw_word_weights, merge_tallies
 from sampler.kernels.rows import width_for, zero_rows
-from sampler.kernels.topics import WEIGHT_SCALE, Corpus, LabelTerms, TopicScratch, WordTerms, draw_topics
+from sampler.kernels.topics import Corpus, LabelTerms, Tables, TopicState, WordTerms, draw_topics
 from sampler.priors import CountSummary, Priors
 from sampler.settings import Settings
 from sampler.threads import Threads, even_cuts
 
 WORDS_PER_PIECE = 1024  # fixed, so that the rounding of φ's sums does not depend on the threads
 PIECES_PER_THREAD = 12
+WEIGHT_SCALE = 2.0**60  # centres products of small probabilities in float32's range
 SMALLEST_PRIOR = 1e-10
 SMALLEST_TOPIC_WEIGHT = 1e-15
 PADDING_EXPONENT = -1e30
+
+
+def _pieces(lengths: np.ndarray, n_pieces: int) -> list[np.ndarray]:
+    """The documents that have words, longest first, in pieces of about equal tokens.
+
+    Cuts fall between pairs, so that a document has the same partner in the kernel however many pieces there are.
+    """
+    documents = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    cuts = np.searchsorted(np.cumsum(lengths[documents]), even_cuts(lengths.sum(), n_pieces)[1:-1])
+    return np.split(documents, cuts // 2 * 2)
 
 
 class Assignments:
@@ -32,9 +43,12 @@ class Assignments:
         # Collapsed, each token depends on all the others, so only one thread can draw them exactly.
         n_drawing = 1 if self._collapsed else threads.count
         self._tallies = zero_rows(width, n_drawing, n_words)
-        self._scratch = [TopicScratch.allocate(width, settings.n_topics, tally) for tally in self._tallies]
-        token_cuts = even_cuts(len(corpus.words), 1 if n_drawing == 1 else PIECES_PER_THREAD * n_drawing)
-        self._document_cuts = np.searchsorted(corpus.starts, token_cuts).tolist()
+        self._tables = [tuple(Tables.allocate(width, settings.n_topics) for _ in "ab") for _ in range(n_drawing)]
+        self._pieces = _pieces(self._lengths, 1 if n_drawing == 1 else PIECES_PER_THREAD * n_drawing)
+        unit = zero_rows(width, settings.n_topics)
+        np.fill_diagonal(unit, 1)
+        self._state = TopicState(self.topics, self.document_counts, self.mixes, zero_rows(width, 2), unit)
+        self._state.prior[1, settings.n_topics :] = PADDING_EXPONENT
         self._word_cuts = even_cuts(n_words, -(-n_words // WORDS_PER_PIECE))
         self._histograms = np.zeros((threads.count, np.bincount(corpus.words).max() + 1), np.int32)
 
@@ -47,35 +61,19 @@ class Assignments:
     def draw(self, word_key: int, token_key: int, priors: Priors, labels: LabelTerms) -> CountSummary:
         """Draw φ, unless it is collapsed, and then z."""
         words = self._collapsed_words(priors.gamma) if self._collapsed else self._draw_words(word_key, priors.gamma)
-        prior = zero_rows(self._width, 2)
-        prior[0, : self._n_topics] = np.maximum(priors.topic_prior, SMALLEST_PRIOR)
-        prior[1, self._n_topics :] = PADDING_EXPONENT
-        cuts = self._document_cuts
+        self._state.prior[0, : self._n_topics] = np.maximum(priors.topic_prior, SMALLEST_PRIOR)
 
         def draw_piece(thread: int, piece: int) -> None:
-            draw_topics(
-                self._width,
-                token_key,
-                self._n_topics,
-                cuts[piece],
-                cuts[piece + 1],
-                self._corpus,
-                self.topics,
-                self.document_counts,
-                self.mixes,
-                prior,
-                words,
-                labels,
-                self._scratch[thread],
-            )
+            documents, tables, tally = self._pieces[piece], self._tables[thread], self._tallies[thread]
+            draw_topics(self._width, token_key, documents, self._corpus, self._state, words, labels, tables, tally)
 
-        self._threads.share(len(cuts) - 1, draw_piece)
+        self._threads.share(len(self._pieces), draw_piece)
         return self._summarise()
 
     def _collapsed_words(self, gamma: float) -> WordTerms:
-        totals = zero_rows(self._width, 1)
-        totals[0] = self.word_counts.sum(axis=0, dtype=np.float64)
-        return WordTerms(True, self.word_counts, totals, gamma)
+        scales, totals = zero_rows(self._width, 2)
+        scales[:], totals[:] = WEIGHT_SCALE, self.word_counts.sum(axis=0, dtype=np.float64)
+        return WordTerms(True, self.word_counts, scales, totals, gamma)
 
     def _draw_words(self, key: int, gamma: float) -> WordTerms:
         cuts, weights = self._word_cuts, self._word_weights
@@ -88,9 +86,9 @@ class Assignments:
             )
 
         self._threads.share(len(sums), draw_piece)
-        scales = zero_rows(self._width, 1)
-        scales[0] = WEIGHT_SCALE / np.maximum(sums.sum(axis=0), SMALLEST_TOPIC_WEIGHT)
-        return WordTerms(False, weights, scales, gamma)
+        scales, totals = zero_rows(self._width, 2)
+        scales[:] = WEIGHT_SCALE / np.maximum(sums.sum(axis=0), SMALLEST_TOPIC_WEIGHT)
+        return WordTerms(False, weights, scales, totals, gamma)
 
     def _summarise(self) -> CountSummary:
         cuts = self._word_cuts

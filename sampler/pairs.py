@@ -10,10 +10,11 @@ from sampler.kernels.labels import BLOCK_LABELS, LabelBlocks
 from sampler.settings import Settings
 from sampler.tree import LabelTree
 
-# A group's Σ ηηᵀ is worth computing once a sweep if it has this many labels and this many documents.
-GRAM_MIN_LABELS = 3
-GRAM_MIN_DOCUMENTS = 24
-GRAM_MAX_BYTES = 128 * 2**20
+# A document can sum a small group's Σ ηηᵀ from its labels faster than it can fetch the K × K matrix from memory. So
+# the matrix is kept ready only for large groups, and for as many of the busiest as stay in the cache.
+GRAM_MIN_DOCUMENTS = 8
+GRAM_MIN_LABELS = 24
+GRAM_CACHE_BYTES = 2**20
 
 
 def _starts(owners: np.ndarray, n_owners: int) -> np.ndarray:
@@ -94,18 +95,19 @@ class ActivePairs:
         """For each document, the groups whose Σ ηηᵀ is kept ready, and the coefficient rows of its other groups."""
         group_starts = _starts(row_sources, len(n_members))
         group_sizes = np.diff(group_starts)
-        worthwhile = np.flatnonzero((group_sizes >= GRAM_MIN_LABELS) & (n_members >= GRAM_MIN_DOCUMENTS))
-        by_saving = worthwhile[np.argsort(-(group_sizes * n_members)[worthwhile], kind="stable")]
-        kept = by_saving[: GRAM_MAX_BYTES // (4 * n_topics**2)]
+        shared = np.flatnonzero((group_sizes > 1) & (n_members >= GRAM_MIN_DOCUMENTS))
+        by_saving = shared[np.argsort(-(group_sizes * n_members)[shared], kind="stable")]
+        busiest = np.arange(len(by_saving)) < GRAM_CACHE_BYTES // (4 * n_topics**2)
+        kept = by_saving[busiest | (group_sizes[by_saving] >= GRAM_MIN_LABELS)]
         self.gram_spans = np.column_stack([group_starts[kept], group_starts[kept + 1]])
-        gram_of = np.full(len(n_members), -1, np.int32)
+        gram_of = np.full(len(n_members), -1)
         gram_of[kept] = np.arange(len(kept))
 
         by_document = np.argsort(members, kind="stable")
         units, members = units[by_document], members[by_document]
         ready = gram_of[units] >= 0
         self.gram_starts = _starts(members[ready], n_documents)
-        self.gram_numbers = gram_of[units[ready]]
+        self.gram_numbers = gram_of[units[ready]].astype(np.uint32)
         sizes = group_sizes[units[~ready]]
         self.row_starts = _starts(np.repeat(members[~ready], sizes), n_documents)
-        self.row_numbers = _ranges(group_starts[units[~ready]], sizes).astype(np.int32)
+        self.row_numbers = _ranges(group_starts[units[~ready]], sizes).astype(np.uint32)

@@ -8,7 +8,6 @@ from sampler.kernels.labels import LabelScratch, draw_labels, sum_outer_products
 from sampler.kernels.rows import width_for, zero_rows
 from sampler.kernels.topics import LabelTerms
 from sampler.pairs import ActivePairs
-from sampler.probit import log_cdf_table
 from sampler.settings import Settings
 from sampler.threads import Threads, even_cuts
 
@@ -61,7 +60,7 @@ class Regression:
             if self._settings.centre_on_parent:
                 self._centre_priors()
             log_likelihood += self._draw_shards(key, shards, mixes)
-        self._sum_grams()
+        self.sum_grams()
         return log_likelihood
 
     def _draw_shards(self, key: int, shards: list[np.ndarray], mixes: np.ndarray) -> float:
@@ -78,7 +77,6 @@ class Regression:
                 self._prior_means,
                 self.coefficients,
                 self.terms.pulls[shard],
-                log_cdf_table(),
                 self._scratch[thread],
             )
 
@@ -93,7 +91,7 @@ class Regression:
         np.add.at(self._prior_means, pairs.parent_rows[siblings], np.add.reduceat(self.coefficients[:-1], siblings))
         self._prior_means[:-1] /= pairs.row_ties[:, None]
 
-    def _sum_grams(self) -> None:
+    def sum_grams(self) -> None:
         spans, n_pieces = self._pairs.gram_spans, 2 * self._threads.count
         cuts = even_cuts(len(spans), n_pieces)
 

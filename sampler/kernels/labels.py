@@ -12,12 +12,14 @@ import numpy as np
 from sampler.kernels import helper, inlined, kernel
 from sampler.kernels.draws import Stream, normal, positive_normal, stream_for
 from sampler.kernels.rows import Row, Width, filled, load, one_hot, prefetch, store, total, zero_rows
-from sampler.probit import HIGHEST, LOWEST, STEPS_PER_UNIT
+from sampler.probit import HIGHEST, LOWEST, STEPS_PER_UNIT, log_cdf_table
 
 BLOCK_LABELS = 32  # a block's coefficients and sums stay in the first-level cache
 _TILE = 64  # and so do this many rows
 _FEW_DOCUMENTS = 0.6  # with fewer documents than this for each topic, the documents × documents system is cheaper
 _AHEAD = 4
+_TRACE_STEPS = 32  # a coarse table of log Φ is enough for the trace, and stays in the cache
+_LOG_CDF = log_cdf_table()[:: STEPS_PER_UNIT // _TRACE_STEPS].astype(np.float32)
 
 
 class LabelBlocks(NamedTuple):
@@ -100,7 +102,6 @@ def _draw_auxiliaries(
     documents: np.ndarray,
     mixes: np.ndarray,
     coefficients: np.ndarray,
-    log_cdf: np.ndarray,
     scratch: LabelScratch,
 ) -> tuple[float, Stream]:
     """Step 1. Also leaves each label's Z̄ᵀ(a − Z̄η) in `gradients`, and returns log p(labels | z̄, η)."""
@@ -123,7 +124,7 @@ def _draw_auxiliaries(
             cursors[label] += applies
             sign = 2.0 * applies - 1.0
             margin = sign * scores[label]
-            log_likelihood += log_cdf[np.uint32((min(max(margin, LOWEST), HIGHEST) - LOWEST) * STEPS_PER_UNIT + 0.5)]
+            log_likelihood += _LOG_CDF[np.uint32((min(max(margin, LOWEST), HIGHEST) - LOWEST) * _TRACE_STEPS + 0.5)]
             size, stream = positive_normal(stream, margin)
             scratch.auxiliaries[pair] = sign * size
             scores[label] = sign * (size - margin)
@@ -228,7 +229,6 @@ def draw_labels(
     prior_means: np.ndarray,
     coefficients: np.ndarray,
     pulls: np.ndarray,
-    log_cdf: np.ndarray,
     scratch: LabelScratch,
 ) -> float:
     """Draw a and then η for the chosen blocks, and add to `pulls`. Returns their log-likelihood before the draw."""
@@ -237,7 +237,7 @@ def draw_labels(
         first, last, source = blocks.first_rows[block], blocks.first_rows[block + 1], blocks.sources[block]
         documents = blocks.members[blocks.member_starts[source] : blocks.member_starts[source + 1] - 1]
         share, stream = _draw_auxiliaries(
-            width, stream_for(key, block), blocks, block, documents, mixes, coefficients, log_cdf, scratch
+            width, stream_for(key, block), blocks, block, documents, mixes, coefficients, scratch
         )
         log_likelihood += share
         variance, means, rows = blocks.variances[block], prior_means[first:last], coefficients[first:last]

@@ -23,6 +23,7 @@ Width = tuple[int, ...]
 Row = Any
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_HUGE_PAGE = 2**21
 _FUSABLE = ("contract",)
 
 
@@ -34,8 +35,10 @@ def zero_rows(width: Width, *shape: int) -> np.ndarray:
     """An array of rows, each starting on a cache line."""
     length = len(width) * LANES
     size = int(np.prod(shape)) * length
-    memory = np.zeros(size + LANES, np.float32)
-    start = -memory.ctypes.data % 64 // 4
+    # numpy asks Linux for huge pages from 4 MB up. Rows are read at random, so that spares many page-table walks.
+    alignment = _HUGE_PAGE if size * 4 >= _HUGE_PAGE // 2 else 64
+    memory = np.zeros(size + alignment // 2, np.float32)
+    start = -memory.ctypes.data % alignment // 4
     return memory[start : start + size].reshape(*shape, length)
 
 
@@ -57,7 +60,7 @@ def _shuffle(builder: Any, first: Any, lanes: Any, second: Any = None) -> Any:
 
 
 def _repeat(builder: Any, scalar: Any, length: int) -> Any:
-    single = builder.insert_element(ir.Constant(ir.VectorType(scalar.type, 1), None), scalar, _INT(0))
+    single = builder.insert_element(ir.Constant(ir.VectorType(scalar.type, length), ir.Undefined), scalar, _INT(0))
     return _shuffle(builder, single, [0] * length)
 
 
@@ -139,7 +142,7 @@ def one_hot(_: Any, width: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         lanes = ir.Constant(ir.VectorType(_INT, row.length), list(range(row.length)))
         chosen = builder.icmp_signed("==", lanes, _repeat(builder, values[1], row.length))
-        return builder.uitofp(chosen, ir.VectorType(_FLOAT, row.length))
+        return builder.select(chosen, _repeat(builder, _FLOAT(1), row.length), _repeat(builder, _FLOAT(0), row.length))
 
     return row(width, types.int32), generate
 
@@ -212,16 +215,18 @@ def pick(_: Any, weights: Any, uniform: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         down = _pieces(builder, values[0])
         for index in range(1, len(down)):
-            down[index] = builder.fadd(down[index - 1], down[index])
+            down[index] = builder.fadd(down[index - 1], down[index], flags=_FUSABLE)
         zeros = ir.Constant(down[0].type, None)
         across = down[-1]
         for shift in (1, 2, 4, 8):
             across = builder.fadd(across, _shuffle(builder, zeros, range(LANES - shift, 2 * LANES - shift), across))
-        target = builder.fmul(_shuffle(builder, across, [LANES - 1] * LANES), _repeat(builder, values[1], LANES))
+        whole = _shuffle(builder, across, [LANES - 1] * LANES)
         before = _shuffle(builder, zeros, range(LANES - 1, 2 * LANES - 1), across)
+        target = builder.fmul(whole, _repeat(builder, values[1], LANES), flags=_FUSABLE)
+        within = builder.fsub(target, before, flags=_FUSABLE)
         passed = _INT(0)
         for piece in down:
-            flags = builder.bitcast(builder.fcmp_ordered("<=", builder.fadd(before, piece), target), ir.IntType(LANES))
+            flags = builder.bitcast(builder.fcmp_ordered("<=", piece, within), ir.IntType(LANES))
             passed = builder.add(passed, builder.ctpop(builder.zext(flags, _INT)))
         column, depth = builder.udiv(passed, _INT(len(down))), builder.urem(passed, _INT(len(down)))
         return builder.add(builder.mul(depth, _INT(LANES)), column)
