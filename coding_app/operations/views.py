@@ -13,13 +13,17 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role
 from coding_app.accounts.roles import current_user, require_role, role_required
+from coding_app.charts import scoring
+from coding_app.charts.models import Chart, State
+from coding_app.errors import InputError
 from coding_app.jobs import services as jobs
 from coding_app.jobs.models import Job
-from coding_app.operations import health
+from coding_app.operations import erasure, health
+from coding_app.operations.forms import ErasureForm
 from coding_app.operations.metrics import exposition
 from coding_app.registry.services import active_version
 
-FAILED_JOBS_SHOWN = 100
+FAILURES_SHOWN = 100
 LOW_DISK_BYTES = 2**30
 
 
@@ -52,8 +56,9 @@ def status(request: HttpRequest) -> HttpResponse:
         "disk_is_low": free < LOW_DISK_BYTES,
         "queues": health.queue_states(),
         "workers": jobs.live_workers().order_by("queue", "name"),
+        "set_aside": Chart.objects.filter(state=State.SET_ASIDE).order_by("-pk")[:FAILURES_SHOWN],
         "running": Job.objects.filter(state=Job.State.RUNNING).order_by("pk"),
-        "failed": Job.objects.filter(state=Job.State.FAILED).order_by("-finished_at")[:FAILED_JOBS_SHOWN],
+        "failed": Job.objects.filter(state=Job.State.FAILED).order_by("-finished_at")[:FAILURES_SHOWN],
     }
     return render(request, "operations/status.html", context)
 
@@ -74,3 +79,26 @@ def dismiss_job(request: HttpRequest, pk: int) -> HttpResponse:
     jobs.cancel(job=get_object_or_404(Job, pk=pk, state=Job.State.FAILED))
     record_access(user=current_user(request), action=Action.CHANGE, target=f"job {pk}", detail="dismissed")
     return redirect("operations:status")
+
+
+@role_required(Role.ADMIN)
+@require_POST
+def retry_chart(request: HttpRequest, pk: int) -> HttpResponse:
+    user, chart = current_user(request), get_object_or_404(Chart, pk=pk)
+    scoring.retry_chart(actor=user, chart=chart)
+    record_access(user=user, action=Action.CHANGE, target=chart.log_target, detail="scoring retried")
+    messages.success(request, f"Chart {chart} will be scored again.")
+    return redirect("operations:status")
+
+
+@role_required(Role.ADMIN)
+def erase(request: HttpRequest) -> HttpResponse:
+    """First shows what would go, and then deletes it. Both steps are POSTed, which keeps the id out of URLs."""
+    form, found, confirmed = ErasureForm(request.POST or None), None, "confirm" in request.POST
+    if form.is_valid():
+        step = erasure.erase if confirmed else erasure.preview
+        try:
+            found = step(actor=current_user(request), **form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return render(request, "operations/erase.html", {"form": form, "found": found, "done": confirmed})
