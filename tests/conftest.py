@@ -84,3 +84,21 @@ def client_for():
         return client
 
     return signed_in
+
+
+@pytest.fixture
+def tiny_model(tmp_path):
+    """`tiny_model(seed)` is the path of a real model file that takes a moment to train."""
+    from coding_app.demo.generator import generate_charts
+    from coding_app.engine.model_file import save_model
+    from coding_app.engine.settings import TrainingSettings
+    from coding_app.engine.training import train
+    from coding_app.terminology import load_code_system
+
+    def make(seed=0, code_system="icd9cm"):
+        path = tmp_path / f"tiny-{code_system}-{seed}.hslda"
+        settings = TrainingSettings(method="hslda", topics=4, sweeps=4, seed=seed, threads=1)
+        save_model(train(generate_charts(20), load_code_system(code_system), settings), path)
+        return path
+
+    return make

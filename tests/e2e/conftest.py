@@ -1,16 +1,14 @@
 """A served stack and a real browser. The stack's users are those of tests.support.stack.CAST."""
 
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import PASSWORD
+from tests.support.browser import find_chromium, launch, sign_in
+from tests.support.postgres import find_postgres, private_postgres
 from tests.support.stack import Stack
 
-BROWSER_NAMES = ["chromium", "chromium-browser", "google-chrome"]
-NO_BACKGROUND_TRAFFIC = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 PATIENCE_MS = 120_000
 
 
@@ -22,7 +20,7 @@ def needs_redis():
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    """Shared by every test, so use chart ids of your own and leave the starter active. On Redis if that is installed."""
+    """Shared, so use chart ids of your own and leave the starter active. On Redis if that is installed."""
     with Stack(tmp_path_factory.mktemp("stack")) as running:
         yield running
 
@@ -48,12 +46,11 @@ def pytest_runtest_makereport(item):
 # One for each module: while Playwright's event loop runs, Django refuses to use the database in this thread.
 @pytest.fixture(scope="module")
 def browser():
-    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
-    if program is None:
+    if find_chromium() is None:
         pytest.skip("Chromium is not installed; set CHROMIUM to its path if it is")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=NO_BACKGROUND_TRAFFIC)
+        yield launch(playwright)
 
 
 @pytest.fixture
@@ -77,14 +74,19 @@ def open_page(browser):
         context.on("console", note_policy_breach)
         page = context.new_page()
         if name:
-            page.goto("/sign-in/")
-            page.get_by_label("Username").fill(name)
-            page.get_by_label("Password").fill(PASSWORD)
-            page.get_by_role("button", name="Sign in").click()
-            page.wait_for_url(lambda url: "/sign-in/" not in url)
+            sign_in(page, name)
         return page
 
     yield open_one
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A private server; `create_database()` gives the URL of an empty database on it."""
+    if find_postgres() is None:
+        pytest.skip("PostgreSQL is not installed")
+    with private_postgres() as server:
+        yield server

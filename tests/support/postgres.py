@@ -35,7 +35,8 @@ class Postgres:
 
 
 @contextmanager
-def private_postgres():
+def private_postgres(*, durable=False):
+    """Tests need not wait for the disk; a benchmark must."""
     if find_postgres() is None:
         raise RuntimeError("PostgreSQL is not installed.")
     with tempfile.TemporaryDirectory(prefix="hslda-pg-") as name:
@@ -44,7 +45,7 @@ def private_postgres():
             shutil.chown(folder, "postgres")
         server, data = Postgres(folder), folder / "data"
         server.run("initdb", "-D", data, "--username=coder", "--auth=trust", "--encoding=UTF8", "--no-sync")
-        options = f"-c listen_addresses='' -c unix_socket_directories={folder} -c fsync=off"
+        options = f"-c listen_addresses='' -c unix_socket_directories={folder} -c fsync={durable}"
         server.run("pg_ctl", "start", "-D", data, "--wait", "--timeout=180", "--log", folder / "log", "-o", options)
         try:
             yield server

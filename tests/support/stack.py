@@ -46,6 +46,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Client(requests.Session):
     """A session that takes paths instead of whole URLs."""
 
@@ -108,6 +113,15 @@ class Stack:
                 command, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
 
+    @contextmanager
+    def worker(self, *queues):
+        """One more worker, as on another machine."""
+        with self.spawn("worker", *queues) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
     def start(self):
         """After a stop, it comes back on the same port."""
         (self.folder / "serve.log").touch()
@@ -157,14 +171,17 @@ class Stack:
         """`roles` maps names to roles. Each user gets PASSWORD, and a token for `api`."""
         self.tokens |= json.loads(self.python(ADD_USERS.format(password=PASSWORD, roles=roles)))
 
+    def client(self):
+        return Client(self.url)
+
     def api(self, name="cody"):
-        client = Client(self.url)
+        client = self.client()
         client.headers["Authorization"] = f"Bearer {self.tokens[name]}"
         return client
 
     def signed_in(self, name="cody"):
         """For pages, without a browser."""
-        return Client(self.url).sign_in(name)
+        return self.client().sign_in(name)
 
     def wait_until_scored(self, chart_id, name="cody"):
         """Returns the chart as the API gives it."""
@@ -184,24 +201,22 @@ class Stack:
 
     def kill(self, containing):
         """SIGKILL one kind of child: "--queues scoring", "redis-server" or "operations.web"."""
-        for pid in wait_for(lambda: self.children(containing), f"a running {containing}"):
+        pids = wait_for(lambda: self.children(containing), f"a running {containing}")
+        for pid in pids:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: not set(pids) & set(self.children(containing)), f"{containing} to die")
 
 
 @contextmanager
-def redis_server(port=None):
+def redis_server():
     """A Redis such as an operator would run. Yields its URL."""
-    port = port or free_port()
+    port = free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-
-    def is_listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
 
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
         try:
-            wait_for(is_listening, "Redis to listen")
+            wait_for(lambda: is_listening(port), "Redis to listen")
             yield f"redis://127.0.0.1:{port}/0"
         finally:
             server.kill()
