@@ -75,4 +75,7 @@ def _read(file: UploadedFile) -> tuple[Record, list[str]]:
     records, warnings = read_upload(file.name or "upload", content, load_code_system(settings.CODE_SYSTEM))
     if len(records) > 1:
         raise InputError(f"This file holds {len(records):,} charts. Bring it in on the Import page, which takes many.")
-    return records[0], warnings
+    [record] = records
+    if record.doubt and not any(record.doubt in warning for warning in warnings):
+        warnings.append(record.doubt)
+    return record, warnings

@@ -33,6 +33,7 @@ class Row:
     decision: Decision | None
     choices: list[Choice] = field(default_factory=list)
     must_choose: bool = False
+    better_evidence: list[Span] = field(default_factory=list)  # For the code that is offered as a swap.
     edits: list[Edit] = field(default_factory=list)
     poa_exempt: bool = False
 
@@ -62,7 +63,7 @@ class Row:
     @property
     def evidence_count(self) -> int:
         attached = map(tuple, self.decision.evidence) if self.decision else ()
-        return len({*((span.start, span.end) for span in self.score.evidence), *attached})
+        return len({*((span.start, span.end) for span in self.score.evidence + self.better_evidence), *attached})
 
     def highlights(self, style: str) -> Iterator[Highlight]:
         if Flag.UNSUPPORTED in self.score.flags:
@@ -70,6 +71,8 @@ class Row:
         for span in self.score.evidence:
             label = f"{self.code} {self.title}" + ("" if span.status == Status.AFFIRMED else f" ({span.status})")
             yield Highlight(span.start, span.end, f"{style} {span.status}", label, self.code)
+        for span in self.better_evidence:
+            yield Highlight(span.start, span.end, f"coded {span.status}", f"Fits {self.score.swap_to}", self.code)
         for start, end in self.decision.evidence if self.decision else ():
             yield Highlight(start, end, "coded attached", f"{self.code}, attached by hand", self.code)
 
@@ -112,6 +115,8 @@ class Worksheet:
         row.edits = self.edits.of(code)
         row.poa_exempt = is_poa_exempt(self.chart.system, code)
         better = [row.score.swap_to] if row.score.swap_to and not row.decided else []
+        if better and better[0] in self._by_code:
+            row.better_evidence = self._by_code[better[0]].evidence
         row.choices = self._choices([*better, *self._likeliest_children(code)])
         return row
 

@@ -65,6 +65,14 @@ def percent(fraction: float | None) -> str:
 
 
 @register.filter
+def fine_percent(fraction: float | None) -> str:
+    """Deep in the tree every probability is small, and they still have to be told apart."""
+    if fraction is None or not 0 < fraction < 0.01:
+        return percent(fraction)
+    return f"{100 * fraction:.1g}%" if fraction >= 1e-5 else "<0.001%"
+
+
+@register.filter
 def ago(moment: datetime) -> str:
     elapsed = timesince(moment, depth=1)
     return "just now" if elapsed.startswith("0") else f"{elapsed} ago"

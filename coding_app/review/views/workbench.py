@@ -22,7 +22,7 @@ from coding_app.review.models import PresentOnAdmission
 from coding_app.review.topic_view import colour_by_topic
 from coding_app.review.worksheet import Worksheet
 
-PARTS = ("head", "note", "codes")
+PARTS = ("head", "note", "codes", "offers")
 REJECT_REASONS = (
     "Not documented",
     "Ruled out",

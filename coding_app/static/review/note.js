@@ -22,7 +22,7 @@ export function scrollToEvidence(code, { next = false } = {}) {
   const { top, bottom } = starts[visited].getBoundingClientRect();
   const frame = pane.getBoundingClientRect();
   if (next || top < frame.top || bottom > frame.bottom) starts[visited].scrollIntoView({ block: "center" });
-  starts[visited].animate({ outlineOffset: ["6px", "0px"] }, 250);
+  if (next) starts[visited].animate({ boxShadow: ["0 0 0 6px var(--accent)", "none"] }, 600);
 }
 
 export function scrollNote(direction) {
