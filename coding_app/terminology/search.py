@@ -15,6 +15,7 @@ from coding_app.terminology.synonyms import data_rows
 from coding_app.terminology.tree import CodeSystem
 
 _MOST_WORDS = 12
+_LONGEST_WORD = 40
 _AFTER_ANY_LETTER = "~"
 # How well a typed word matches a word of the code set.
 _EXACT, _PLURAL, _PARAPHRASE, _PREFIX, _TYPO = 1.0, 0.97, 0.93, 0.85, 0.7
@@ -94,7 +95,10 @@ class _Searcher:
     def _alike(self, word: str) -> Iterator[tuple[float, int, int]]:
         """The stretches of the vocabulary that a typed word may stand for, from the worst match to the best."""
         vocabulary = self._index.vocabulary
-        first, last = (bisect_left(vocabulary, end) for end in (word, word + _AFTER_ANY_LETTER))
+        first, last = _starting_with(vocabulary, word)
+        if first == last and 4 <= len(word) <= _LONGEST_WORD:  # Two letters swapped in a word still being typed.
+            for at in range(len(word) - 1):
+                yield _TYPO, *_starting_with(vocabulary, word[:at] + word[at + 1] + word[at] + word[at + 2 :])
         if not word.isdigit():
             yield _PREFIX, first, last
         forms = [(_TYPO, near) for near in self._misspelt(word)] if first == last else []
@@ -113,6 +117,10 @@ class _Searcher:
         differences = np.abs(self._letters - _letter_counts([word])).sum(axis=0)
         near = [self._index.vocabulary[row] for row in np.flatnonzero(differences <= 2 + len(word) // 6)]
         return get_close_matches(word, near, n=3, cutoff=0.75)
+
+
+def _starting_with(vocabulary: list[str], start: str) -> tuple[int, int]:
+    return bisect_left(vocabulary, start), bisect_left(vocabulary, start + _AFTER_ANY_LETTER)
 
 
 def _telling(query: str) -> tuple[str, ...]:

@@ -15,11 +15,11 @@ from coding_app.terminology.sources import source_versions
 from coding_app.terminology.synonyms import Source, sourced_wordings
 from coding_app.terminology.tree import CUSTOM, CodeSystem
 
-_DERIVATION = 2  # Raise this when the index would come out differently.
+_DERIVATION = 3  # Raise this when the index would come out differently.
 _WORD = re.compile(r"[a-z0-9]+")
 
 # Words that a query may have or lack without changing what it asks for.
-GLUE = frozenset({"a", "an", "and", "by", "due", "in", "of", "on", "or", "s", "the", "to"})
+GLUE = frozenset({"a", "an", "and", "by", "due", "in", "mellitus", "of", "on", "or", "s", "the", "to"})
 # Words that make a title longer but no narrower: "Pneumonia, organism unspecified" is plain pneumonia.
 _VAGUE = GLUE | {"unspecified", "nos", "not", "specified", "elsewhere", "classified", "mention", "site", "organism"}
 

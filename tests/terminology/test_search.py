@@ -27,6 +27,8 @@ def found(query, system="icd9cm", **options):
         ("Heart attack", "410.91"),
         ("pneumonia", "486"),
         ("pnuemonia", "486"),
+        ("pnuemon", "486"),
+        ("dm2", "250.00"),
         ("neumonia", "486"),
         ("ckd stage 3", "585.3"),
         ("renal stone", "592.0"),

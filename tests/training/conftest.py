@@ -21,6 +21,6 @@ def history(db):
 
 @pytest.fixture
 def active(history):
-    version = retrain()
+    version = retrain(report=False)
     activate(actor=None, version=version)
     return version

@@ -6,12 +6,11 @@ from django.core.exceptions import PermissionDenied
 from coding_app.charts.models import CODED, Chart
 from coding_app.demo.generator import generate_charts
 from coding_app.errors import InputError
-from coding_app.jobs.models import Job
 from coding_app.registry.services import activate
 from coding_app.training import services
 from coding_app.training.corpus import load_corpus
 from coding_app.training.corpus_audit import ranked_findings
-from coding_app.training.models import CorpusAudit, Finding
+from coding_app.training.models import CorpusAudit, Finding, Step
 from tests.support.jobs import run_jobs
 from tests.training.support import QUICK, add_charts, retrain
 
@@ -23,8 +22,8 @@ def test_mistakes_that_the_model_learned_are_found_and_sent_to_review(auditor, c
     wrong.codes.append("486")
     lost = short.codes.pop(0)
     Chart.objects.bulk_update([wrong, short], ["codes"])
-    activate(actor=None, version=retrain(training_settings=replace(QUICK, method="full", sweeps=10)))
-    Job.objects.filter(state=Job.State.PENDING).update(state=Job.State.CANCELLED)
+    activate(actor=None, version=retrain(training_settings=replace(QUICK, method="full", sweeps=10), report=False))
+    assert Step.objects.filter(stage="training").values("job").distinct().count() > 1, "each fold is a job"
 
     client = client_for(auditor)
     assert "Going through 100 charts" in client.post("/corpus-audit/start/", follow=True).text

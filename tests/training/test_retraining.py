@@ -1,11 +1,13 @@
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import count
 
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
+import sampler
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import State
 from coding_app.demo.generator import generate_charts
@@ -44,10 +46,9 @@ def run_next(*, at_sweep, then):
 
 
 def test_a_retraining_makes_an_inactive_version_with_its_origin_and_a_report(history, admin):
-    version = retrain(admin, replace(QUICK, method="full", sweeps=10, seed=7))
-    assert Retraining.objects.get().steps.filter(stage="training").count() > 1, "each fold is a job of its own"
+    version = retrain(admin, replace(QUICK, seed=7))
     assert not any(workspaces().iterdir())
-    assert (version.author, version.seed, version.method, version.is_demo) == (admin, 7, "full", False)
+    assert (version.author, version.seed, version.method, version.is_demo) == (admin, 7, "hslda", False)
     assert len(version.fingerprint) == 64
     corpus = load_corpus(is_demo=False)
     assert {row.chart_id for row in version.trained_on.all()} == {member.chart_id for member in corpus.training}
@@ -94,21 +95,23 @@ def test_a_second_copy_that_overtakes_the_first_makes_one_model(history, jobs_be
         run_step(Overtaken(), **job.arguments)
     except running.Cancelled:
         assert Retraining.objects.get().state == Retraining.State.DONE
-    run_jobs("training")
+    run_jobs("training", limit=2 - jobs_before)
     assert copies == [None]
     assert ModelVersion.objects.count() == Report.objects.count() == 1
     assert Job.objects.filter(kind=STEP_JOB).count() == 3
     assert not any(workspaces().iterdir())
 
 
-def test_a_stopped_step_goes_on_to_the_same_model(prepared):
-    run_next(at_sweep=20, then=lambda: True)
+def test_a_stopped_step_resumes_from_its_checkpoint_and_gives_the_same_model(prepared, monkeypatch):
+    monkeypatch.setattr(sampler, "HSLDA", partial(sampler.HSLDA, checkpoint_seconds=0))
+    run_next(at_sweep=30, then=lambda: True)
     assert prepared.steps.get(stage="training").job.state == Job.State.PENDING
-    run_jobs("training")
+    run_next(at_sweep=15, then=lambda: pytest.fail("it started again from the first sweep"))
+    run_jobs("training", limit=1)
     prepared.refresh_from_db()
     fractions = [fraction for fraction, _ in prepared.steps.get(stage="training").trace]
     assert fractions == sorted(set(fractions))
-    assert len(fractions) > 20
+    assert len(fractions) > 10
     assert retrain() == prepared.version, "the same bytes give the same version"
 
 
@@ -176,7 +179,7 @@ def test_the_progress_page_shows_time_left_and_the_trace(prepared, admin, client
 
 
 def test_the_schedule_makes_one_candidate_after_enough_finished_charts(history, admin):
-    first = retrain(admin)
+    first = retrain(admin, report=False)
     services.set_schedule(actor=admin, after_charts=3)
     charts = list(history.values_list("pk", flat=True))
     history.filter(pk__in=charts[:2]).update(state=State.FINISHED, finished_at=timezone.now())
@@ -185,7 +188,7 @@ def test_the_schedule_makes_one_candidate_after_enough_finished_charts(history, 
     history.filter(pk__in=charts[2:9]).update(state=State.FINISHED, finished_at=timezone.now(), codes=["486"])
     for _ in range(2):
         retrain_if_due()
-        run_jobs("training")
+        run_jobs("training", limit=3)
     scheduled, _ = Retraining.objects.all()
     assert scheduled.version != first
     assert (scheduled.author, scheduled.version.training_settings) == (None, first.training_settings)

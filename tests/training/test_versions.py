@@ -45,7 +45,7 @@ def test_a_worse_model_asks_for_confirmation_and_one_click_goes_back(active, cli
 
 
 def test_a_better_model_is_activated_at_once(history, client):
-    poor = retrain(training_settings=POOR)
+    poor = retrain(training_settings=POOR, report=False)
     client.post(f"/models/{poor.pk}/activate/")
     good = retrain()
     run_jobs("training")
@@ -55,6 +55,7 @@ def test_a_better_model_is_activated_at_once(history, client):
 
 
 def test_the_expected_flags_are_what_the_model_then_raises(active, client):
+    client.post(f"/models/{active.pk}/compare/")
     run_jobs("training")
     chosen = {"missing": 35, "unsupported": 20}
     expected = client.get(f"/models/{active.pk}/thresholds/", chosen).context["flags"]
@@ -92,7 +93,8 @@ def test_a_newer_file_is_refused_by_name(active, client, tmp_path, monkeypatch):
 
 def test_a_report_without_enough_charts_says_why(active, history, client):
     history.delete()
+    client.post(f"/models/{active.pk}/compare/")
     assert "Judging it on held-out charts" in client.post(f"/models/{active.pk}/compare/", follow=True).text
     run_jobs("training")
     assert "There are 0 such patients" in client.get(f"/models/{active.pk}/").text
-    assert active.reports.count() == 1, "the report that was already on its way served"
+    assert active.reports.exclude(job__state="cancelled").count() == 1, "the report that was already on its way served"
