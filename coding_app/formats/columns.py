@@ -64,7 +64,7 @@ _PATTERNS = {
 
 
 def plain(header: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", header[:200].lower().replace("#", "no"))
+    return re.sub(r"[^a-z0-9]", "", header[:200].lower().lstrip("# ").replace("#", "no"))
 
 
 @lru_cache(maxsize=256)
@@ -89,6 +89,12 @@ def could_hold_text(header: str) -> bool:
     return recognise((header,)) == (Role.TEXT,)
 
 
+def icd_version(header: str) -> str:
+    """ "9" or "10" if the header names one."""
+    named = re.search("icd(9|10)", plain(header))
+    return named[1] if named else ""
+
+
 def code_column_order(header: str) -> tuple[bool, int]:
     """The principal diagnosis first, then dx1, dx2 … dx10 by number, wherever their columns stand."""
     name = plain(header)
@@ -96,9 +102,18 @@ def code_column_order(header: str) -> tuple[bool, int]:
     return not _PRINCIPAL.fullmatch(name), int(numbered["position"] or 0) if numbered else 0
 
 
+def roles_among(cells: Sequence[str]) -> set[Role]:
+    return set(recognise(tuple(cell if len(cell) < 60 else "" for cell in cells[:500]))) - {Role.IGNORED}
+
+
+def is_data(cells: Sequence[str]) -> bool:
+    """Whether the row that stands where a header should is a chart itself."""
+    return not roles_among(cells) and any(len(cell) > 80 or re.fullmatch(r"\w?[\d.]{3,}", cell) for cell in cells)
+
+
 def header_strength(cells: Sequence[str]) -> int:
     """2 for a row that surely heads a table of charts, 1 for one that may, and 0 otherwise."""
-    roles = set(recognise(tuple(cell[:200] if len(cell) < 60 else "" for cell in cells[:500]))) - {Role.IGNORED}
+    roles = roles_among(cells)
     keyed = bool(roles & {Role.ID, Role.ENCOUNTER, Role.PATIENT})
     content = bool(roles & {Role.TEXT, Role.CODES})
     return 2 if keyed and content else 1 if content or (keyed and len(roles) > 1) else 0
@@ -113,6 +128,6 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
         header_strength(row) if width > 1 or max(widths) == 1 else 0 for row, width in zip(rows, widths, strict=True)
     ]
     if max(strengths):
-        return strengths.index(max(strengths))
+        return max(range(len(rows)), key=lambda at: (strengths[at], len(roles_among(rows[at])), -at))
     usual = max(set(widths) - {0}, key=lambda width: (widths.count(width), width))
     return next(at for at, width in enumerate(widths) if width >= usual)

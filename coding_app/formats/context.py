@@ -47,9 +47,10 @@ class Context:
 
     def add_parsed(self, part: Part, parsed: ParsedCodes) -> None:
         part.codes += parsed.codes
-        part.doubt = part.doubt or next(iter(parsed.left_out), "")
+        part.doubt = part.doubt or parsed.doubt
+        left_out = set(parsed.left_out)
         for problem in parsed.problems:
-            level = Level.CODE_LEFT_OUT if problem in parsed.left_out else Level.WARNING
+            level = Level.CODE_LEFT_OUT if problem in left_out else Level.WARNING
             self.report(part.place, level, problem, part.id or part.encounter)
 
     def accepts(self, system_name: str, code: str, place: Place) -> bool:

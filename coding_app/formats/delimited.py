@@ -10,15 +10,16 @@ from itertools import islice
 from typing import IO
 
 from coding_app.formats import limits
-from coding_app.formats.columns import find_header, header_strength
+from coding_app.formats.columns import Role, find_header, header_strength, is_data, roles_among
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import Place
+from coding_app.formats.records import FormatError, Place
 from coding_app.formats.rows import Row, name_columns
 from coding_app.formats.sniffing import suffix
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _SAMPLE_ROWS = 60
+_MOST_LINES_READ_AGAIN = 2_000_000
 
 csv.field_size_limit(limits.ROW_CHARACTERS)
 
@@ -58,10 +59,12 @@ def _is_table(
 ) -> bool:
     if len(header) == 1:
         return named_as_table and strength > 0 and is_first
+    if strength == 2 and is_first and Role.TEXT in roles_among(header):
+        return True
     if strength == 2:
-        return named_as_table or is_first or (regular > 0.8 and bool(body))
+        return named_as_table or (regular >= 0.6 if is_first else regular > 0.8 and bool(body))
     if strength == 1:
-        return named_as_table or (is_first and regular > 0.8 and bool(body))
+        return named_as_table or (is_first and regular > 0.8 and bool(body) and len(roles_among(header)) > 1)
     if named_as_table:
         return bool(body) and regular > 0.8
     labels = all(len(cell.split()) <= 3 and ":" not in cell for cell in header)
@@ -76,6 +79,7 @@ class _Lines:
         self._text = text
         self._again: deque[str] = deque()
         self._size = 0
+        self._lines_read_again = 0
         self.record: list[str] = []
         self.first = 1
 
@@ -98,7 +102,14 @@ class _Lines:
         self.first += len(self.record)
         self.record, self._size = [], 0
 
+    def rewind(self) -> None:
+        self._again.extendleft(reversed(self.record))
+        self.record = []
+
     def keep_first_line_only(self) -> None:
+        self._lines_read_again += len(self.record)
+        if self._lines_read_again > _MOST_LINES_READ_AGAIN:
+            raise FormatError(f"Quotation marks are broken in many rows up to line {self.first}. Export it again.")
         self._again.extendleft(reversed(self.record[1:]))
         del self.record[1:]
 
@@ -112,7 +123,11 @@ def delimited_rows(name: str, text: IO[str], layout: Layout) -> Iterator[Row]:
     header, header_line = name_columns(header_cells), lines.record[0]
     line_end = lines.record[-1][len(lines.record[-1].rstrip("\r\n")) :]
     reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=layout.padded, strict=True)
-    number, in_wreckage = 0, False
+    starts_with_id = bool(roles_among(header[:1]) & {Role.ID, Role.ENCOUNTER})
+    if is_data(header_cells):
+        header, header_line = name_columns([""] * len(header)), ""
+        lines.rewind()
+    number, in_wreckage, follows_id = 0, False, False
     while True:
         lines.start_record()
         try:
@@ -123,13 +138,17 @@ def delimited_rows(name: str, text: IO[str], layout: Layout) -> Iterator[Row]:
             cells = _leniently(lines, layout, len(header))
         if (cells is not None and not any(map(str.strip, cells))) or lines.record[0] == header_line:
             continue
-        if in_wreckage and (cells is None or len(cells) != len(header) or not re.fullmatch(r"\S*\d\S*", cells[0])):
+        if in_wreckage and (cells is None or len(cells) != len(header) or not _is_id(cells[0])):
             # The rest of a broken note must not be taken for rows, and a real row must not vanish with it.
             if cells is None or len(cells) == len(header):
                 fault = "This line follows a broken row, and cannot be told from the rest of that row's note."
                 yield Row(Place(name, None, f"line {lines.first}"), header, [], fault)
             continue
-        number += 1
+        if follows_id and cells and '"' not in lines.record[0] and _is_prose(cells[0]):
+            fault = f"This line seems to continue the note of row {number}, which is then cut short. Quote that note."
+            yield Row(Place(name, None, f"line {lines.first}"), header, [], fault)
+            continue
+        number, follows_id = number + 1, bool(cells and starts_with_id and _is_id(cells[0]))
         place, in_wreckage = Place(name, number, f"line {lines.first}"), cells is None
         if cells is None:
             yield Row(place, header, [], 'A quotation mark is not closed, or one inside a cell is not doubled ("").')
@@ -140,11 +159,19 @@ def delimited_rows(name: str, text: IO[str], layout: Layout) -> Iterator[Row]:
             yield Row(place, header, [_as_typed(cell, line_end) for cell in cells[: len(header)]])
 
 
+def _is_prose(cell: str) -> bool:
+    return len(cell.split()) > 1 and not any(map(str.isdigit, cell))
+
+
+def _is_id(cell: str) -> bool:
+    return len(cell.split()) == 1 and any(map(str.isdigit, cell))
+
+
 def _leniently(lines: _Lines, layout: Layout, width: int) -> list[str] | None:
-    """A line that breaks the quoting rules but has only one reading: padded cells, or a file that never quotes."""
+    """A line that breaks the quoting rules but has one reading: padded, escaped by backslashes, or never quoted."""
     lines.keep_first_line_only()
     line = lines.record[0].rstrip("\r\n")
-    unpadded = re.sub(rf'" +(?={re.escape(layout.delimiter)}|$)', '"', line)
+    unpadded = re.sub(rf'" +(?={re.escape(layout.delimiter)}|$)', '"', line.replace('\\"', '""'))
     try:
         cells = next(csv.reader([unpadded], delimiter=layout.delimiter, skipinitialspace=True, strict=True))
     except csv.Error:

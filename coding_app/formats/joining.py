@@ -126,7 +126,9 @@ class Joiner:
                 message = f"The same id is on {parts[0].place}, for another patient."
                 self._context.report(part.place, Level.SKIPPED, message, part.id or part.encounter)
                 continue
-            if any(text == old.text for old in standing):
+            # A short line may truly recur in a note that is stored a line a row.
+            may_recur = part.order and not (part.codes or part.named_by_file) and len(text) < 200
+            if any(text == old.text and not (may_recur and part.order != old.order) for old in standing):
                 if set(part.codes) <= set(parts[0].codes) and not part.doubt:
                     message = f"It repeats {parts[0].place}, and is read once."
                     self._context.report(part.place, Level.SKIPPED, message, part.id or part.encounter)
@@ -137,6 +139,8 @@ class Joiner:
                 continue
             elif text:
                 standing.append(replace(part, text=text))
+                if len(standing) > limits.NOTES_PER_CHART:
+                    raise LimitError("The number of notes with this id", f"{limits.NOTES_PER_CHART:,}")
                 limits.check_note_length(sum(len(old.text or "") for old in standing))
             parts.append(part)
         if not standing:

@@ -16,7 +16,7 @@ from coding_app.terminology.parsing import NumericCell
 
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(
-    parse_float=lambda written: NumericCell(Decimal(written)),
+    parse_float=lambda written: NumericCell(Decimal(written), "" if "e" in written.lower() else written),
     parse_int=lambda written: NumericCell(Decimal(written)),
     parse_constant=lambda written: None,
     strict=False,
@@ -69,18 +69,34 @@ def _parse(text: str, where: Callable[[json.JSONDecodeError], str]) -> list[Any]
     return values
 
 
-def _records(value: Any) -> list[Any]:
-    """A list, one record, a wrapper such as {"charts": [...]}, or records keyed by their ids."""
+def _records(value: Any, depth: int = 0) -> list[Any]:
+    """A list, one record, a wrapper such as {"charts": [...]}, records keyed by id, or pandas's object of columns."""
     if isinstance(value, list):
         return value
-    if not isinstance(value, dict) or not value or "resourceType" in value:
+    if not isinstance(value, dict) or not value or "resourceType" in value or depth > 3:
         return [value]
-    lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
-    if not header_strength([key for key, item in value.items() if isinstance(item, str)]) and len(lists) == 1:
-        return [value] if header_strength(list(value)) == 2 else lists[0]
-    if all(isinstance(item, dict) for item in value.values()):
+    inner = [item for item in value.values() if isinstance(item, dict | list)]
+    if header_strength(list(value)) == 2:
+        return _from_columns(value) if len(inner) == len(value) else [value]
+    if header_strength([key for key, item in value.items() if isinstance(item, str)]):
+        return [value]
+    if all(isinstance(item, dict) and _is_record(item) for item in value.values()):
         return [{"id": key, **item} for key, item in value.items()]
-    return [value]
+    wrapped = [records for item in inner if (records := _records(item, depth + 1)) and isinstance(records[0], dict)]
+    charts = [record for records in wrapped if _is_record(records[0]) for record in records]
+    return charts or max(wrapped, key=len, default=[value])
+
+
+def _is_record(item: dict[str, Any]) -> bool:
+    return "resourceType" in item or bool(header_strength(list(item)))
+
+
+def _from_columns(columns: dict[str, Any]) -> list[Any]:
+    records: dict[Any, dict[str, Any]] = {}
+    for name, cells in columns.items():
+        for row, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            records.setdefault(row, {})[name] = cell
+    return list(records.values())
 
 
 def json_row(place: Place, value: Any) -> Row:
@@ -88,4 +104,8 @@ def json_row(place: Place, value: Any) -> Row:
         return Row(place, (), [], str(value))
     if not isinstance(value, dict):
         return Row(place, (), [], 'The record is not a JSON object such as {"id": …, "text": …, "codes": […]}.')
-    return Row(place, tuple(storable(key)[:100] for key in value), list(value.values()))
+    cells = {}
+    for key, cell in value.items():  # {"patient": {"id": 7}} gives the column "patient id".
+        is_nested = isinstance(cell, dict) and "code" not in cell
+        cells |= {f"{key} {name}": inner for name, inner in cell.items()} if is_nested else {key: cell}
+    return Row(place, tuple(storable(key)[:100] for key in cells), list(cells.values()))

@@ -78,7 +78,8 @@ class _Layout(HTMLParser):
 def html_text(html: str) -> str:
     layout = _Layout()
     try:
-        layout.feed(html)
+        # The standard parser searches to the end of the text for each "<" that opens nothing.
+        layout.feed(re.sub(r"<(?!!--|[^<>]*+>)", "&lt;", html))
         layout.close()
     except AssertionError:  # How the standard parser meets a malformed declaration.
         raise FormatError("The HTML is damaged. Save the note as text or PDF.") from None

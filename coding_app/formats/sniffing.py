@@ -24,7 +24,7 @@ class Kind(Enum):
 
 
 _IMAGE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM.{4}\x00{4}|RIFF.{4}WEBP|.{4}ftyp(hei|avi|mif)|.{128}DICM",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM.{4}\x00{4}.{2}\x00\x00|RIFF.{4}WEBP|.{4}ftyp(hei|avi|mif)|.{128}DICM",
     re.DOTALL,
 )
 _OTHER_ARCHIVE = re.compile(rb"7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[\x00 ]", re.DOTALL)
@@ -33,8 +33,8 @@ _TEXT_KINDS = [
     (Kind.RTF, re.compile(r"\{\\rtf")),
     (Kind.HL7, re.compile(r"(MSH|FHS|BHS)[^\w\s][^\w\s]{3}")),
     (Kind.HTML, re.compile(r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|body)\b", re.IGNORECASE)),
-    (Kind.XML, re.compile(r"<\?xml|<!--|<!DOCTYPE|<(\w+:)?ClinicalDocument\b|<[\w:]+\s[^>]*xmlns")),
-    (Kind.JSON, re.compile(r'\{\s*["}]|\[\s*(\{|\]\s*$)')),
+    (Kind.XML, re.compile(r"(?s)(<!--.*?-->\s*)?(<\?xml|<!DOCTYPE|<(\w+:)?ClinicalDocument\b|<[\w:]+\s[^>]*xmlns)")),
+    (Kind.JSON, re.compile(r'\{\s*("[^"]*"\s*:|\})|\[\s*(\{|\]\s*$)')),
 ]
 
 
@@ -52,7 +52,7 @@ def sniff(name: str, stream: IO[bytes]) -> tuple[Kind, str]:
     stream.seek(0)
     if head.startswith(b"PK\x03\x04"):
         return _office_kind(stream), ""
-    if re.match(rb"[^\n]{0,1000}?\s*%PDF-\d", head[:1024]):
+    if head.startswith(b"%PDF-") or (b"%PDF-" in head[:1024] and b"endobj" in head):
         return Kind.PDF, ""
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise FormatError(_old_office_message(head))
@@ -66,12 +66,14 @@ def sniff(name: str, stream: IO[bytes]) -> tuple[Kind, str]:
     if not start and len(head) < MEGABYTE:
         raise FormatError("The file is empty. Check the export, and send it again.")
     for kind, pattern in _TEXT_KINDS:
-        if pattern.match(start[:4096]):
+        if pattern.match(start[:16384]):
             return kind, text
     if len(_CONTROL.findall(text[:8192])) > max(1, 0.02 * len(text[:8192])):
         raise FormatError("This is a binary file of an unknown kind. Export it as text, PDF, DOCX, CSV or XLSX.")
     if suffix(name) in (".json", ".jsonl", ".ndjson") and re.search(r"^(\{|\[(?!\*\*))", start, re.MULTILINE):
         return Kind.JSON, text
+    if suffix(name) in (".html", ".htm") and start.startswith("<"):
+        return Kind.HTML, text
     return Kind.TEXT, text
 
 

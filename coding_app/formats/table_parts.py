@@ -9,25 +9,17 @@ from itertools import chain, islice
 from typing import Any
 
 from coding_app.formats import values
-from coding_app.formats.columns import MAYBE_CODES, Role, code_column_order, could_hold_text, plain, recognise
-from coding_app.formats.context import Context, TableSummary
+from coding_app.formats.columns import Role, code_column_order, plain
+from coding_app.formats.context import Context
 from coding_app.formats.decoding import storable
 from coding_app.formats.records import Change, FormatError, Level, Part, Place
-from coding_app.formats.rows import Row, Table
+from coding_app.formats.rows import Row, Table, cell_text, entries_of
 from coding_app.formats.sniffing import stem
+from coding_app.formats.survey import FACTS, KEYS, PROCEDURE, Survey
 from coding_app.terminology.parsing import NumericCell, ParsedCodes, parse_code_list, parse_codes
 
 _SAMPLE_ROWS = 200
-_KEYS = {Role.ID, Role.ENCOUNTER, Role.PATIENT}
-_FACTS = {Role.AGE, Role.SEX, Role.BIRTH_DATE, Role.DISCHARGE_DATE}
-_PROCEDURE = re.compile(r"procedure|(?<![a-z])(procs?|px|pr|pcs|prcdr|cpt)(?![a-z])")
 _ADDENDUM_RANK = 1e12  # Puts every addendum after every report.
-
-
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, NumericCell):
-        return cell.shown or (f"{cell.value:f}" if abs(cell.value.adjusted()) < 40 else str(cell.value))
-    return cell if isinstance(cell, str) else ""
 
 
 class _Columns:
@@ -54,20 +46,11 @@ class TableReader:
         self._name, self._context = table.name, context
         self._sample = list(islice(table.rows, _SAMPLE_ROWS))
         self._rows = chain(self._sample, table.rows)
-        self._chosen = {**context.choices.columns.get("*", {}), **context.choices.columns.get(table.name, {})}
+        self._survey = Survey(table.name, self._sample, context)
+        self._summary, self._found = self._survey.summary, self._survey.found
         self._left_out: Counter[str] = Counter()
-        self._columns = lru_cache(maxsize=256)(lambda header: _Columns(header, self._roles(header)))
+        self._columns = lru_cache(maxsize=256)(lambda header: _Columns(header, self._survey.roles(header)))
         self._parse_cell = lru_cache(maxsize=50_000)(lambda cell: parse_codes(cell, context.system))
-        self._examples: dict[str, list[Any]] = {}
-        for row in self._sample:
-            for name, cell in zip(row.header, chain(row.cells, [None] * len(row.header)), strict=False):
-                self._examples.setdefault(name, []).extend([cell] if cell else [])
-        self._holds_codes = lru_cache(maxsize=None)(self._cells_are_codes)
-        header = tuple(self._examples)
-        roles = {name: role for row in self._sample for name, role in self._roles(row.header).items()}
-        self._found = set(roles.values())
-        shown = {name: storable(", ".join(map(cell_text, _flat(self._examples[name][:1]))))[:80] for name in header}
-        self._summary = TableSummary(table.name, {name: str(roles[name]) for name in header}, shown)
 
     @property
     def is_empty(self) -> bool:
@@ -77,13 +60,14 @@ class TableReader:
         if all(row.fault for row in self._sample) and len(self._sample) < _SAMPLE_ROWS:
             raise FormatError(f"No row can be read. Row {self._sample[0].place.row or 1}: {self._sample[0].fault}")
         self._context.tables[self._name] = self._summary
-        if self._found <= {Role.IGNORED} and self._chosen.keys() & self._summary.roles.keys():
+        if self._survey.is_switched_off():
             self._report(Level.SUMMARY, "The table is left out, as every column is set to be ignored.")
             return
-        self._check_columns()
-        if self._is_procedure_table():
+        if self._survey.holds_procedures():
             self._report_procedures()
             return
+        for remark in self._survey.check():
+            self._report(Level.SUMMARY, remark)
         for row in self._rows:
             self._summary.rows += 1
             try:
@@ -97,73 +81,11 @@ class TableReader:
     def _report(self, level: Level, message: str) -> None:
         self._context.report(Place(self._name), level, message)
 
-    def _roles(self, header: tuple[str, ...]) -> dict[str, Role]:
-        roles = dict(zip(header, recognise(header), strict=True))
-        chosen = {name: Role(self._chosen[name]) for name in header if name in self._chosen}
-        for name, role in roles.items():
-            doubtful = role == Role.CODES and MAYBE_CODES.fullmatch(plain(name)) and not self._holds_codes(name)
-            if doubtful or (role != Role.CODES and role in chosen.values()):
-                roles[name] = Role.IGNORED
-        return roles | chosen
-
-    def _cells_are_codes(self, column: str) -> bool:
-        cells = self._examples.get(column, [])[:30]
-        if self._context.system.name == "custom":
-            return True
-        entries = [cell_text(entry).strip()[:300] for entry in _flat(cells)]
-        entries = [entry for entry in entries if entry.lower() not in values.MISSING]
-        return sum(bool(re.search(r"\d\d", entry)) for entry in entries) >= len(entries) / 2
-
-    def _check_columns(self) -> None:
-        roles, found = self._summary.roles, self._found
-        unused = [name for name, role in roles.items() if role == Role.IGNORED and name not in self._chosen]
-        holds_notes = any(len(cell_text(cell)) > 300 for name in unused for cell in self._examples[name])
-        if Role.TEXT not in found and (holds_notes or not (found & _KEYS and found & (_FACTS | {Role.CODES}))):
-            self._summary.usable = False
-            # Without a header, the first row's cells would be quoted here, and they may be note text.
-            names = ", ".join(name for name in list(roles)[:30] if len(name) < 30 and name.count(" ") < 3)
-            raise FormatError(
-                f"No column of notes, or of codes with their encounter, is recognised among: {names}. "
-                "Name the columns id, text and codes, or pick them in the preview of a bulk import."
-            )
-        for name in unused:
-            dotted = [cell for cell in _flat(self._examples[name]) if re.match(r"\w\d\d+\.\d", cell_text(cell))]
-            if could_hold_text(name):
-                self._report(Level.SUMMARY, f'The column "{name}" is not read: the note is taken from another.')
-            elif dotted and all(self._parse_cell(cell_text(cell)).codes for cell in dotted) and self._known(dotted):
-                self._report(Level.SUMMARY, f'The column "{name}" is not read, but seems to hold codes.')
-        if Role.TEXT in found and not found & _KEYS:
-            self._report(Level.SUMMARY, "No id column is recognised, so charts are named after the file and the row.")
-
-    def _known(self, cells: list[Any]) -> bool:
-        codes = [code for cell in cells for code in self._parse_cell(cell_text(cell)).codes]
-        return sum(code in self._context.system for code in codes) > 0.8 * len(codes)
-
-    def _sampled_codes(self) -> list[str]:
-        columns = [name for name, role in self._summary.roles.items() if role == Role.CODES]
-        return [cell_text(cell).strip() for name in columns for cell in _flat(self._examples[name])]
-
-    def _is_procedure_table(self) -> bool:
-        """MIMIC's procedure and diagnosis tables have the same header, so the name or the codes must tell."""
-        if Role.TEXT in self._found or Role.CODES not in self._found or Role.CODES in self._chosen.values():
-            return False
-        system, name = self._context.system, self._name.rpartition("/")[2].lower()
-        if system.name == "custom":
-            return False
-        if _PROCEDURE.search(name) and not re.search("diag|dx", name):
-            return True
-        codes = set(self._sampled_codes())
-        nine = {code for code in codes if not re.fullmatch(r"[0-9A-Z]{7}", code)}  # ICD-10-PCS codes may be mixed in.
-        if system.name != "icd9cm" or not all(re.fullmatch(r"\d\d\.?\d\d?", code) for code in nine):
-            return False
-        strangers = [code for code in nine if system.normalise(code.replace(".", "")) not in system]
-        return len(strangers) >= max(3, len(nine) / 4)
-
     def _report_procedures(self) -> None:
         for row in self._rows:
             self._summary.rows += 1
-            self._context.mentioned.update(_key(self._columns(row.header).get(row, role)) for role in _KEYS)
-        codes = [re.sub(r"^(\d\d)(\d\d?)$", r"\1.\2", code)[:8] for code in dict.fromkeys(self._sampled_codes())]
+            self._context.mentioned.update(_key(self._columns(row.header).get(row, role)) for role in KEYS)
+        codes = [re.sub(r"^(\d\d)(\d\d?)$", r"\1.\2", code)[:8] for code in dict.fromkeys(self._survey.procedures())]
         self._summary.roles = dict.fromkeys(self._summary.roles, str(Role.IGNORED))
         self._report(
             Level.SKIPPED,
@@ -201,7 +123,7 @@ class TableReader:
             part.order = _ADDENDUM_RANK
         if columns.codes and self._is_this_code_system(row, columns, part):
             self._read_codes(row, columns, part)
-        if self._found & _FACTS:
+        if not FACTS.isdisjoint(columns.at):
             self._read_facts(row, columns, part)
         if len(row.cells) < len(row.header) and len(row.cells) <= min(columns.codes, default=-1):
             self._context.report(row.place, Level.WARNING, "The row ends before its codes.", part.id)
@@ -235,13 +157,14 @@ class TableReader:
             part.order = _ADDENDUM_RANK
 
     def _is_this_code_system(self, row: Row, columns: _Columns, part: Part) -> bool:
-        label = columns.get(row, Role.CODE_SYSTEM).lower()
-        if not label or self._context.system.name == "custom":
+        if self._context.system.name == "custom":
             return True
-        if _PROCEDURE.search(label):
+        label = columns.get(row, Role.CODE_SYSTEM).lower()
+        if part.text is None and PROCEDURE.search(label + " " + columns.get(row, "type").lower()):
             self._left_out["procedures, not diagnoses"] += 1
             return False
         version = "10" if "10" in label else "9" if "9" in label else ""
+        version = version or self._survey.version_of(columns.get(row, Role.CODES))
         if version in self._context.system.name:
             return True
         reason = f"ICD-{version} codes, and these charts are in {self._context.system.label}"
@@ -257,7 +180,7 @@ class TableReader:
         if len(cells) == 1 and isinstance(cells[0], str) and len(cells[0]) < 10_000:
             parsed: ParsedCodes = self._parse_cell(storable(cells[0]))
         else:
-            entries = list(_flat(cells))
+            entries = list(entries_of(cells))
             if not all(isinstance(entry, str | NumericCell) for entry in entries):
                 raise FormatError('The codes are not a list of strings such as ["428.0", "401.9"].')
             cleaned = (storable(entry) if isinstance(entry, str) else entry for entry in entries)
@@ -289,14 +212,6 @@ class TableReader:
             message = f"The {what}{quoted} is not understood; it is left empty."
             self._context.report(part.place, Level.WARNING, message, part.id or part.encounter)
             return None
-
-
-def _flat(cells: list[Any]) -> Iterator[Any]:
-    """The entries of cells that may be JSON lists, of codes or of objects with a code."""
-    for cell in cells:
-        for entry in cell if isinstance(cell, list) else [cell]:
-            if entry is not None:
-                yield entry.get("code", entry) if isinstance(entry, dict) else entry
 
 
 def _key(written: str) -> str:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from coding_app.formats import limits
-from coding_app.formats.columns import find_header
+from coding_app.formats.columns import find_header, is_data
 from coding_app.formats.containers import open_zip
 from coding_app.formats.limits import LimitError
 from coding_app.formats.records import FormatError, Place
@@ -39,11 +39,12 @@ def workbook_tables(name: str, stream: IO[bytes]) -> Iterator[Table]:
 def _rows(name: str, sheet: Any) -> Iterator[Row]:
     filled = _filled_rows(sheet)
     first = list(islice(filled, 60))
-    labels = [[cell if isinstance(cell, str) else "" if cell is None else "0" for cell in row] for _, row in first]
+    labels = [[cell if isinstance(cell, str) else "" if cell is None else "000" for cell in row] for _, row in first]
     if (at := find_header(labels)) is None:
         return
-    header = name_columns(labels[at])
-    for number, (sheet_row, cells) in enumerate(chain(first[at + 1 :], filled), 1):
+    has_header = not is_data(labels[at])
+    header = name_columns(labels[at] if has_header else [""] * len(labels[at]))
+    for number, (sheet_row, cells) in enumerate(chain(first[at + has_header :], filled), 1):
         padding = [None] * (len(header) - len(cells))
         yield Row(Place(name, number, f"sheet row {sheet_row}"), header, cells + padding)
 

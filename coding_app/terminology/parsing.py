@@ -13,6 +13,7 @@ _NO_CODE = {"", "-", "--", ".", "na", "n/a", "nan", "none", "null", "nil", "\\n"
 _ICD9 = re.compile(r"(\d{3}|V\d{2})(\.?\d{1,2})?|E\d{3}(\.?\d)?")
 _ICD10 = re.compile(r"[A-Z]\d[0-9A-Z](\.?[0-9A-Z]{1,4})?")
 _ICD9_ONLY = re.compile(r"\d{3}(\.?\d{1,2})?|E\d{3}\.\d")
+_PROCEDURE = re.compile(r"\d\d\.\d\d?")
 _SHORT_NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})?")
 # Without its dot, an ICD-10 endocrine code such as E87.2 spells an ICD-9 external cause.
 _E_CODE_OF_EITHER = re.compile(r"E(0[0-3]|8[3-9])\d{1,2}")
@@ -35,13 +36,18 @@ class NumericCell:
 
 @dataclass
 class ParsedCodes:
-    """`problems` has everything worth telling the user. `left_out` repeats those that kept an entry out of `codes`."""
+    """`problems` has everything worth telling the user. `left_out` repeats those that kept an entry out of `codes`.
+
+    `doubt` is the first of them that may have cost the chart a diagnosis, which a procedure does not.
+    """
 
     codes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    doubt: str = ""
 
-    def leave_out(self, problem: str) -> None:
+    def leave_out(self, problem: str, *, may_be_diagnosis: bool = True) -> None:
+        self.doubt = self.doubt or (problem if may_be_diagnosis else "")
         self.problems.append(problem)
         self.left_out.append(problem)
 
@@ -73,6 +79,9 @@ def parse_code_list(entries: Iterable[str | NumericCell], system: "CodeSystem") 
     )
     kept: dict[str, None] = {}
     for raw in written:
+        if system.name == "icd9cm" and _PROCEDURE.fullmatch(raw) and f"0{raw}" not in system:
+            parsed.leave_out(f"{raw} is a procedure, not a diagnosis; it is left out.", may_be_diagnosis=False)
+            continue
         if objection := _objection(raw, system, icd10_list):
             parsed.leave_out(objection)
             continue
@@ -82,7 +91,7 @@ def parse_code_list(entries: Iterable[str | NumericCell], system: "CodeSystem") 
         elif remark := _remark(code, system):
             parsed.problems.append(remark)
         kept[code] = None
-    parsed.codes = list(kept)
+    parsed.codes, parsed.problems = list(kept), list(dict.fromkeys(parsed.problems))
     return parsed
 
 

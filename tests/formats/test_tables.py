@@ -46,10 +46,13 @@ def test_encodings_line_ends_and_separators(encoding, line_end, delimiter):
         json.dumps({"count": 2, "charts": OBJECTS}, indent=2),
         json.dumps({item["id"]: {"Text": item["text"], "CODES": item["codes"]} for item in OBJECTS}),
         gzip.compress(table(ROWS).encode()),
+        "Columns: id, text\n\n#" + table(ROWS),
+        json.dumps({"meta": {"count": 2}, "data": {"charts": OBJECTS}}),
+        json.dumps({key: {str(row): item[key] for row, item in enumerate(OBJECTS)} for key in OBJECTS[0]}),
         gzip.compress(workbook(ROWS)),
         archive({"export/a.jsonl.gz": gzip.compress(JSON_LINES.encode()), "__MACOSX/._a": b"\0\5"}),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 @pytest.mark.parametrize("name", ["export.csv", "export.txt"])
 def test_every_kind_of_table_gives_the_same_charts_whatever_its_name(data, name):
@@ -78,6 +81,48 @@ def test_unknown_headers_are_named_and_can_be_picked():
         read(data, "t.csv")
     [record] = read_with(data, columns={"t.csv": {"fall": "id", "brief": "text", "schluessel": "codes"}})
     assert (record.id, record.text, record.codes) == ("7", "CHF", ("428.0",))
+
+
+def test_a_table_with_no_header_loses_no_row():
+    columns = {"*": {"(column 1)": "id", "(column 2)": "text"}}
+    assert [record.id for record in read_with("100,CHF\n101,Gout\n", columns=columns)] == ["100", "101"]
+
+
+def test_nested_json_and_numbers_written_with_their_zeros():
+    [record], _ = read('{"id": 1, "text": "x", "codes": [428.0, 250.00], "patient": {"id": "P", "age": 70}}')
+    assert (record.codes, record.patient_id, record.age) == (("428.0", "250.00"), "P", 70)
+
+
+def test_a_note_stored_a_line_a_row_keeps_its_repeats():
+    assert charts("id,line,text\n1,2,No\n1,1,Fever:\n1,4,No\n1,3,Cough:\n")[0][1].split() == [
+        "Fever:",
+        "No",
+        "Cough:",
+        "No",
+    ]
+
+
+def test_an_unquoted_line_break_makes_no_chart():
+    records, [warning] = read("id,text\n1,CHF\nand gout, too\n2,Flu\n", "t.csv")
+    assert [record.id for record in records] == ["1", "2"]
+    assert "continue the note of row 1" in warning
+
+
+def test_quotes_escaped_by_backslashes():
+    assert charts('id,text\n1,"Said \\"no\\", left"\n', "t.csv")[0][1] == 'Said "no", left'
+
+
+def test_the_table_shows_that_a_dotless_e_code_is_icd10():
+    assert charts("id,text,icd10_code\n1,Acidosis,E872\n")[0][2] == ()
+    assert charts(archive({"n.csv": "id,text\n1,Acidosis", "c.csv": "id,code\n1,I10\n1,E872"}))[0][2] == ()
+    [record], _ = read("id,text,icd9_code,icd10_code\n1,Acidosis,2762,E872\n")
+    assert (record.codes, record.doubt) == (("276.2",), "")
+
+
+def test_procedures_among_the_codes_leave_no_doubt_about_the_diagnoses():
+    sure, unsure = read("id,text,labels\n1,CHF,428.0;96.04\n2,Sepsis,38.9\n")[0]
+    assert (sure.codes, sure.doubt) == (("428.0",), "")
+    assert "leading zeros" in unsure.doubt
 
 
 def test_an_unread_column_of_codes_is_pointed_out():
@@ -176,6 +221,8 @@ def test_mimic4_for_the_chosen_code_system(system, codes):
     ("name", "codes"),
     [
         ("PROCEDURES_ICD.csv", "hadm_id,icd9_code\n1,9604\n"),
+        ("codes.csv", "hadm_id,procedure_code\n1,9604\n"),
+        ("codes.csv", "hadm_id,code,type\n1,9604,PX\n"),
         ("codes.csv", "hadm_id,code,code_type\n1,9604,Procedure\n"),
         ("codes.csv", "hadm_id,icd9_code\n1,9604\n1,3893\n1,9671\n1,3995\n1,8856\n1,4513\n1,9904\n1,3722\n1,3615\n"),
     ],
