@@ -1,4 +1,4 @@
-"""Accuracy and time beside a TF-IDF linear SVM and napkinXC, trained on each public corpus and scored on its dev set."""
+"""Accuracy and time beside a TF-IDF linear SVM and napkinXC, on the dev set of each public corpus."""
 
 import argparse
 import tempfile

@@ -1,5 +1,6 @@
 """The estimator: scikit-learn's conventions round one Gibbs chain."""
 
+import inspect
 import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -92,6 +93,16 @@ class HSLDA:
         self.n_threads = n_threads
         self.random_state = random_state
         self.checkpoint_seconds = checkpoint_seconds
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, as scikit-learn's `clone` expects them."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"HSLDA has no setting {', '.join(sorted(unknown))}")
+        vars(self).update(params)
+        return self
 
     def fit(
         self,

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from sampler import HSLDA
 
@@ -149,3 +150,10 @@ def test_bad_input_is_named(options, arguments, message):
 def test_an_unfitted_model_says_so():
     with pytest.raises(ValueError, match="not been fitted"):
         HSLDA([-1]).predict_proba([[0]])
+
+
+def test_scikit_learn_can_clone_it(planted):
+    fitted = fit(planted, mu=-2)
+    assert_same_fit(clone(fitted).set_params(mu=-1).fit(planted.documents, planted.labels), fit(planted))
+    with pytest.raises(ValueError, match="no setting topics"):
+        fitted.set_params(topics=3)
