@@ -7,12 +7,16 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import execute_from_command_line, find_commands
 
+from coding_app import __version__
 from coding_app.config import environment
 from coding_app.errors import InputError
 
 
 def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else ""
+    if command in ("--version", "version"):  # Django would print its own.
+        print(f"HSLDA Coder {__version__}")
+        return
     try:
         if command in find_commands(str(Path(__file__).parent / "management")):
             # These work on files alone, so they need not wait for the site's apps to load.

@@ -15,7 +15,7 @@ def record_access(*, user: User | None, action: Action, target: str = "", detail
     AccessRecord.objects.create(
         username=user.username if user else "",
         action=action,
-        target=target[:300],
+        target=target[:300].replace("\0", ""),
         detail=detail[:500],
         address=client_address.get()[:45],
     )

@@ -25,6 +25,7 @@ app.conf.update(
     task_publish_retry=False,
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # Only silences a warning: no task acknowledges late.
 )
 if settings.BROKER.file:
     from kombu.transport.sqlalchemy import Transport

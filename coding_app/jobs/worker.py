@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 SWEEP_INTERVAL = timedelta(seconds=1)
 WARM_UP_INTERVAL = timedelta(seconds=2)
 TRAINING_NICENESS = 5
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 _current_job: Job | None = None
 _stopping = threading.Event()
@@ -40,6 +41,11 @@ def worker_command(queues: Sequence[str]) -> list[str]:
     celery = [sys.executable, "-P", "-m", "celery", "--quiet", "--app", "coding_app.config.celery"]
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
     return [*celery, "worker", "--queues", ",".join(queues), *options]
+
+
+def worker_environment(queues: Sequence[str]) -> dict[str, str]:
+    """Only training uses more than one core. Elsewhere, idle BLAS threads would spin on the other workers' cores."""
+    return {**({} if Queue.TRAINING in queues else ONE_THREAD), **os.environ}
 
 
 def _is_shutting_down() -> bool:

@@ -21,7 +21,7 @@ from coding_app.errors import InputError
 from coding_app.jobs.broker import waiting_messages
 from coding_app.jobs.models import Queue
 from coding_app.jobs.sweeper import bury_worker
-from coding_app.jobs.worker import worker_command, worker_name
+from coding_app.jobs.worker import ONE_THREAD, worker_command, worker_environment, worker_name
 from coding_app.operations import supervisor
 from coding_app.operations.supervisor import Child
 
@@ -109,9 +109,14 @@ def _bury(pid: int) -> None:
 
 def workers(scoring: int) -> list[Child]:
     queues = [*[Queue.SCORING] * scoring, Queue.TRAINING, Queue.IMPORTS] if scoring else []
-    return [Child(f"{queue} worker", worker_command([queue]), on_exit=_bury) for queue in queues]
+    return [
+        Child(f"{queue} worker", worker_command([queue]), worker_environment([queue]), on_exit=_bury)
+        for queue in queues
+    ]
 
 
 def web_processes(count: int, listener: socket.socket) -> list[Child]:
     command = [sys.executable, "-P", "-m", "coding_app.operations.web", str(listener.fileno())]
-    return [Child("web server", command, inherits=[listener.fileno()]) for _ in range(count)]
+    return [
+        Child("web server", command, {**ONE_THREAD, **os.environ}, inherits=[listener.fileno()]) for _ in range(count)
+    ]

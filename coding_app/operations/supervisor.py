@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 logger = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ def _die_with_parent() -> None:
 class Child:
     name: str
     command: Sequence[str]
+    environment: Mapping[str, str] | None = None
     inherits: Sequence[int] = ()
     on_exit: Callable[[int], None] | None = None  # Given the process id.
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
@@ -38,6 +39,7 @@ class Child:
         self.started_at = time.monotonic()
         self.process = subprocess.Popen(
             self.command,
+            env=self.environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=self.inherits,

@@ -1,4 +1,6 @@
+import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -14,5 +16,10 @@ def tidy() -> None:
     """Remove expired sessions, and what a process was writing when it was killed."""
     call_command("clearsessions")
     for leftover in [*settings.SCRATCH_DIR.glob("tmp*"), *Path(settings.MEDIA_ROOT).glob("**/.partial-*")]:
-        if leftover.is_file() and time.time() - leftover.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-            leftover.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # One that is still in use may go at any moment.
+            if time.time() - leftover.stat().st_mtime < ABANDONED_AFTER_SECONDS:
+                continue
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            else:
+                leftover.unlink()

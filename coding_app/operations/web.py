@@ -1,22 +1,34 @@
 """A web process. `serve` starts it with the descriptor of a socket that is already listening."""
 
 import os
+import signal
 import socket
 import sys
+import threading
 
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from coding_app.terminology import load_code_system
+from coding_app.terminology.search import search_codes
+
 THREADS = 8
 LARGEST_REQUEST_BYTES = 16 * 2**30  # Above the readers' own limits, whose refusals are clearer.
+
+
+def _load_code_search() -> None:
+    """The first search ever builds an index, which no coder should have to wait for."""
+    search_codes(load_code_system(settings.CODE_SYSTEM), "fever")
 
 
 def main(descriptor: int) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "coding_app.config.settings"
     application = get_wsgi_application()
     get_resolver().url_patterns  # noqa: B018 - import the views now, rather than in the first request
+    threading.Thread(target=_load_code_search, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress then lets the requests in hand finish.
     # Without a proxy, waitress drops these headers, so a caller cannot claim another address.
     proxy = {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     waitress.serve(

@@ -1,4 +1,5 @@
 import errno
+import os
 import sqlite3
 from datetime import timedelta
 
@@ -13,6 +14,7 @@ from coding_app.charts.services import NewChart, create_chart
 from coding_app.engine.scorer import Scorer
 from coding_app.jobs.models import Job, Queue, Worker
 from coding_app.operations.checks import check_servers
+from coding_app.operations.tasks import tidy
 from coding_app.registry.services import activate, register_model
 from tests.support.jobs import run_jobs
 
@@ -119,3 +121,14 @@ def test_the_deployment_checks(monkeypatch, database, redis, expected):
 
     monkeypatch.setattr("coding_app.operations.checks.settings", Settings)
     assert [message.id for message in check_servers()] == expected
+
+
+def test_tidying_removes_only_what_was_abandoned(settings, tmp_path):
+    settings.SCRATCH_DIR = settings.MEDIA_ROOT = tmp_path
+    (tmp_path / "tmp-backup-killed").mkdir()
+    for name in ("tmp-backup-killed/note", ".partial-killed", "stored", "tmp-in-use"):
+        (tmp_path / name).touch()
+    for name in ("tmp-backup-killed", ".partial-killed", "stored"):
+        os.utime(tmp_path / name, (0, 0))
+    tidy()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["stored", "tmp-in-use"]

@@ -7,7 +7,7 @@ from django.db import connection
 
 from coding_app.commands import DatabaseCommand
 from coding_app.jobs.models import Queue
-from coding_app.jobs.worker import worker_command
+from coding_app.jobs.worker import worker_command, worker_environment
 from coding_app.operations.stack import prepare_environment
 
 
@@ -22,4 +22,4 @@ class Command(DatabaseCommand):
         connection.close()
         prepare_environment()
         command = worker_command(queues)
-        os.execv(command[0], command)
+        os.execve(command[0], command, worker_environment(queues))
