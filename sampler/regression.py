@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from sampler.kernels.labels import LabelScratch, draw_labels, sum_outer_products
+from sampler.kernels.labels import SPARE_ROWS, LabelScratch, draw_labels, sum_outer_products
 from sampler.kernels.rows import width_for, zero_rows
 from sampler.kernels.topics import LabelTerms
 from sampler.pairs import ActivePairs
@@ -48,7 +48,7 @@ class Regression:
             pairs.gram_numbers,
             pairs.row_starts,
             pairs.row_numbers,
-            grams=zero_rows(width, len(pairs.gram_spans), n_topics + 3),
+            grams=zero_rows(width, len(pairs.gram_spans), n_topics + SPARE_ROWS),
             coefficients=self.coefficients,
             pulls=zero_rows(width, max(map(len, self._turns), default=0), n_documents),
         )

@@ -16,6 +16,7 @@ from sampler.probit import HIGHEST, LOWEST, STEPS_PER_UNIT, log_cdf_table
 
 BLOCK_LABELS = 32  # a block's coefficients and sums stay in the first-level cache
 _TILE = 64  # and so do this many rows
+SPARE_ROWS = 3  # a K × K sum is written four rows at a time, so it can overrun by this many
 _FEW_DOCUMENTS = 0.6  # with fewer documents than this for each topic, the documents × documents system is cheaper
 _AHEAD = 4
 _TRACE_STEPS = 32  # a coarse table of log Φ is enough for the trace, and stays in the cache
@@ -46,18 +47,20 @@ class LabelScratch(NamedTuple):
     @classmethod
     def allocate(cls, width: Width, n_topics: int, largest_block: int) -> "LabelScratch":
         return cls(
-            np.zeros(largest_block, np.float32),
-            np.zeros(BLOCK_LABELS, np.int64),
-            np.zeros(BLOCK_LABELS, np.float32),
-            zero_rows(width, BLOCK_LABELS),
-            *(zero_rows(width, n_topics + 3) for _ in range(3)),
-            zero_rows(width, 1),
+            auxiliaries=np.zeros(largest_block, np.float32),
+            cursors=np.zeros(BLOCK_LABELS, np.int64),
+            scores=np.zeros(BLOCK_LABELS, np.float32),
+            gradients=zero_rows(width, BLOCK_LABELS),
+            factor=zero_rows(width, n_topics + SPARE_ROWS),
+            whitener=zero_rows(width, n_topics),
+            whitened_mixes=zero_rows(width, n_topics),
+            vector=zero_rows(width, 1),
         )
 
 
 @helper
 def _add_outer_products(width: Width, n_topics: int, rows: np.ndarray, chosen: np.ndarray, sums: np.ndarray) -> None:
-    """sums += Σ xxᵀ over the chosen rows, four rows of `sums` at a time: it needs up to three spare ones."""
+    """sums += Σ xxᵀ over the chosen rows, where `sums` has SPARE_ROWS after its K."""
     for start in range(0, len(chosen), _TILE):
         for topic in range(0, n_topics, 4):
             first = second = third = fourth = filled(width, 0.0)

@@ -5,15 +5,16 @@ instructions, with no loop and no trip to memory. A row's length is the number o
 LANES, and is part of its type: kernels take a `width` argument, made by `width_for`, and compile once for each.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from sampler.kernels import inlined
 
@@ -21,6 +22,7 @@ LANES = 16
 LOWEST_EXPONENT = -58.0  # `exp` stops here, which keeps products of weights clear of slow subnormal numbers
 Width = tuple[int, ...]
 Row = Any
+intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _HUGE_PAGE = 2**21
@@ -34,7 +36,7 @@ def width_for(n_topics: int) -> Width:
 def zero_rows(width: Width, *shape: int) -> np.ndarray:
     """An array of rows, each starting on a cache line."""
     length = len(width) * LANES
-    size = int(np.prod(shape)) * length
+    size = math.prod(shape) * length
     # numpy asks Linux for huge pages from 4 MB up. Rows are read at random, so that spares many page-table walks.
     alignment = _HUGE_PAGE if size * 4 >= _HUGE_PAGE // 2 else 64
     memory = np.zeros(size + alignment // 2, np.float32)
