@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.timesince import timesince
 
 register = template.Library()
@@ -38,14 +38,7 @@ class Link:
 @register.simple_tag(takes_context=True)
 def navigation(context: template.RequestContext) -> list[Link]:
     """The pages that the user's role may open, with the one nearest to this page marked."""
-    role = context["user"].role
-    links = []
-    for name, label, roles in PAGES:
-        try:
-            if role in roles:
-                links.append(Link(reverse(name), label))
-        except NoReverseMatch:
-            continue
+    links = [Link(reverse(name), label) for name, label, roles in PAGES if context["user"].role in roles]
     enclosing = [link for link in links if context.request.path.startswith(link.url)]
     if enclosing:
         max(enclosing, key=lambda link: len(link.url)).current = True

@@ -84,7 +84,7 @@ def test_a_whole_chart_by_keyboard_alone(stack, paths, open_page):
     expect_codes(page, "428.23", "401.9", "427.31", "250.00")
 
     press(page, "/")
-    page.keyboard.type("hypopotasemia")
+    page.keyboard.type("hypokalmia")
     page.keyboard.press("Enter")
     expect_current(page, "276.8")
     press(page, "[", "s")
