@@ -1,10 +1,10 @@
-# Each target sets up .venv first. `make run PORT=8001` picks a port; `make test TESTS=tests/jobs` picks tests.
+# Each target sets up .venv first. Options: `make run PORT=8001`, `make test TESTS=tests/jobs`,
+# `make bench BENCHMARKS=server`.
 
 PYTHON ?= python3
 PORT ?= 8000
 VENV := .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
 .PHONY: run test test-postgres lint bench constraints
 .PRECIOUS: $(VENV)/installed%
@@ -25,9 +25,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed-dev $(VENV)/installed-bench
-	@status=0; for name in $(BENCHMARKS); do \
-		echo "== $$name"; $(BIN)/python -m benchmarks.$$name || status=1; \
-	done; exit $$status
+	$(BIN)/python -m benchmarks $(BENCHMARKS)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:

@@ -26,6 +26,7 @@ from coding_app.operations import supervisor
 from coding_app.operations.supervisor import Child
 
 SECONDS_FOR_REDIS_TO_START = 60
+SHARED_MEMORY = Path("/dev/shm")
 
 
 def listen(port: int) -> socket.socket:
@@ -50,7 +51,9 @@ def prepare_environment() -> None:
 
 @contextmanager
 def shared_metrics() -> Iterator[None]:
-    with tempfile.TemporaryDirectory(prefix="metrics-", dir=settings.SCRATCH_DIR) as folder:
+    """The web processes map these files into memory, which on a full disk would crash them. So they go in RAM."""
+    parent = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else settings.SCRATCH_DIR
+    with tempfile.TemporaryDirectory(prefix="hslda-coder-metrics-", dir=parent) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         yield
 

@@ -16,6 +16,7 @@ from coding_app.terminology.search import search_codes
 
 THREADS = 8
 LARGEST_REQUEST_BYTES = 16 * 2**30  # Above the readers' own limits, whose refusals are clearer.
+LARGEST_REQUEST_IN_MEMORY_BYTES = 32 * 2**20  # On a full disk, waitress would just hang up on a larger one.
 
 
 def _load_code_search() -> None:
@@ -38,6 +39,7 @@ def main(descriptor: int) -> None:
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=LARGEST_REQUEST_BYTES,
+        inbuf_overflow=LARGEST_REQUEST_IN_MEMORY_BYTES,
         ident="hslda-coder",
         **(proxy if settings.PUBLIC_URL else {}),
     )

@@ -2,7 +2,7 @@
 
 import threading
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from django.core.files.storage import default_storage
 
@@ -22,7 +22,7 @@ def _model(file_name: str) -> "Model":
     from coding_app.engine.model_file import load_model
 
     with default_storage.open(file_name) as stream:
-        return load_model(stream)
+        return load_model(cast(BinaryIO, stream))
 
 
 @lru_cache(maxsize=2)

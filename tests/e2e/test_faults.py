@@ -73,7 +73,7 @@ def decide(stack, name, stop):
             assert reply.status_code == 200, reply.text
             acknowledged.append([chart, "486"])
             until_answered(api, "/api/v1/queue/hold", {"id": chart, "reason": "Moving on to the next."})
-        time.sleep(0.1)
+        time.sleep(0.5)
     return acknowledged
 
 

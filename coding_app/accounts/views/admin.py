@@ -20,7 +20,7 @@ RECORDS_A_PAGE = 100
 def _locked_names() -> set[str]:
     recent = AccessAttempt.objects.filter(attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME)
     totals = recent.values("username").annotate(failures=Sum("failures_since_start"))
-    return {row["username"] for row in totals.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
+    return {str(row["username"]) for row in totals.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
 
 
 def _show_password(request: HttpRequest, user: User, password: str) -> HttpResponse:

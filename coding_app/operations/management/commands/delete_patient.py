@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from typing import Any
 
 from coding_app.commands import DatabaseCommand
@@ -17,11 +18,12 @@ class Command(DatabaseCommand):
     def handle(self, *, id: str, chart: bool, yes: bool, **_: Any) -> None:
         step = erasure.erase if yes else erasure.preview
         found = step(actor=None, chart_id=id) if chart else step(actor=None, patient_id=id)
-        for label, items in [
+        lists: list[tuple[str, Sequence[object]]] = [
             ("Deleted charts" if yes else "Charts", found.charts),
             ("Models trained on them", found.trained_on_them),
             ("Models trained elsewhere, on unknown charts", found.trained_elsewhere),
-        ]:
+        ]
+        for label, items in lists:
             self.stdout.write(f"{label}: {', '.join(map(str, items)) or 'none'}")
         if not yes:
             raise InputError("Nothing was deleted. Add --yes to delete these charts for good.")
