@@ -1,6 +1,7 @@
 """The Celery application. A message says only "there is work in this queue", so losing or doubling one is harmless."""
 
 import logging
+import os
 import sqlite3
 from contextlib import closing
 
@@ -13,6 +14,10 @@ logger = logging.getLogger(__name__)
 
 WAKE_TASK = "coding_app.run_next_job"
 EMBEDDED_POLLING_SECONDS = 0.2
+
+# Celery would let these override the settings, and they can only be meant for some other program.
+for _name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[_name]
 
 app = Celery("hslda-coder", fixups=[])
 app.conf.update(

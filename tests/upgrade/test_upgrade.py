@@ -1,0 +1,70 @@
+"""What every released version wrote must still open."""
+
+import io
+import json
+import shutil
+from zipfile import ZipFile
+
+import pytest
+from django.core.management import call_command
+
+from tests.support.stack import Stack
+from tests.upgrade.make_fixtures import EXPORT, FIXTURES, NOTE
+
+released = pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
+
+
+def keeps(new, old):
+    """A later version may add fields, but must keep the old ones' values."""
+    if isinstance(old, dict):
+        return all(key in new and keeps(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(keeps, new, old))
+    return new == old
+
+
+def assert_exports_as_before(stack, fixture):
+    now, then = stack.manage(*EXPORT).stdout, (fixture / "export.jsonl").read_text()
+    assert keeps(*([json.loads(line) for line in lines.splitlines()] for lines in (now, then)))
+
+
+@released
+def test_its_data_folder_opens_and_work_goes_on(fixture, tmp_path):
+    stack = Stack(tmp_path)
+    shutil.copytree(fixture / "data", stack.data_dir)
+    assert_exports_as_before(stack, fixture)
+    stack.tokens["cody"] = stack.manage("create_token", "cody").stdout.strip()
+    try:
+        stack.start()
+        pages = stack.signed_in("ada")
+        assert {pages.get(path).status_code for path in ["/", "/models/", "/audits/1/", "/charts/6/"]} == {200}
+        assert stack.api().post("/api/v1/decisions/OPEN", json={"action": "undo"}).json()["codes"] == ["428.0", "486"]
+        stack.api().post("/api/v1/charts", json={"id": "NEW", "text": NOTE})
+        assert "486" in [suggestion["code"] for suggestion in stack.wait_until_scored("NEW")["suggestions"][:5]]
+    finally:
+        stack.stop()
+
+
+@released
+def test_its_backup_restores(fixture, tmp_path):
+    stack = Stack(tmp_path)
+    with ZipFile(shutil.copy(fixture / "backup-without-files.zip", tmp_path / "backup.zip"), "a") as backup:
+        for file in fixture.glob("data/files/*/*"):
+            backup.write(file, file.relative_to(fixture / "data"))
+    stack.manage("restore", "backup.zip")
+    assert_exports_as_before(stack, fixture)
+
+
+@released
+def test_its_model_file_suggests(fixture, tmp_path):
+    [model] = fixture.glob("data/files/models/*")
+    (tmp_path / "note.txt").write_text(NOTE)
+    line = Stack(tmp_path).manage("suggest", "note.txt", "--model", model, "--format", "jsonl").stdout
+    assert "486" in [suggestion["code"] for suggestion in json.loads(line)["suggestions"][:5]]
+
+
+@pytest.mark.django_db
+def test_every_change_to_a_table_has_its_migration():
+    output = io.StringIO()
+    call_command("makemigrations", "--check", "--dry-run", stdout=output)
+    assert "No changes detected" in output.getvalue()
