@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
-from django.urls import path, re_path, register_converter
+from django.urls import URLPattern, path, re_path, register_converter
 from django.urls.converters import PathConverter
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
@@ -62,8 +62,8 @@ for module in (charts, decisions, queue, bulk, reference):
     api.add_router("", module.router)
 
 _routes, _app_name, _namespace = api.urls
-for _route in _routes:
-    _route.callback = _api_view(_no_such_route if getattr(_route, "name", "") == "api-root" else _route.callback)
+for _route in cast(list[URLPattern], _routes):
+    _route.callback = _api_view(_no_such_route if _route.name == "api-root" else _route.callback)
 
 urlpatterns = [
     path("v1/", (_routes, _app_name, _namespace)),

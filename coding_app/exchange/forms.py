@@ -59,7 +59,7 @@ class PreviewForm(UploadForm):
             self.layouts.append(layout | {"columns": columns})
 
     def corrected_columns(self) -> dict[str, dict[str, str]]:
-        corrected = {}
+        corrected: dict[str, dict[str, str]] = {}
         for layout in self.layouts:
             chosen = {column["name"]: self.cleaned_data[column["field"].name] for column in layout["columns"]}
             found = {column["name"]: column["role"] for column in layout["columns"]}

@@ -5,7 +5,7 @@ A worker runs these as jobs, and `import_charts` runs them in the terminal. Each
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -40,7 +40,8 @@ _SHOWN_LAYOUTS = 12
 def preview(batch: Import, progress: Progress) -> None:
     with closing(Report()) as report, closing(_reading(batch, report)) as reading:
         _read_originals(batch, reading, report, progress)
-        storer, first = Storer(batch, report), []
+        storer = Storer(batch, report)
+        first: list[dict[str, Any]] = []
         for records in _record_batches(reading, progress, "Checking"):
             usable = storer.usable(records)
             storer.count(usable)
@@ -129,7 +130,7 @@ def _record_batches(reading: Reading, progress: Progress, verb: str) -> Iterator
     total, done, characters = reading.chart_count(), 0, 0
     records: list[Record] = []
     for record in reading.records():
-        records.append(record)
+        records.append(replace(record, id=reading.distinct_id(record)))
         characters += len(record.text)
         if len(records) == CHARTS_PER_TRANSACTION or characters > _BATCH_CHARACTERS:
             yield records

@@ -1,5 +1,6 @@
 """The life of a bulk import: upload, preview, correct, start, stop, undo, erase."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import IO
@@ -73,13 +74,16 @@ def create_import(
 
 
 def _keep(files: Iterable[tuple[str, IO[bytes]]], originals: list[Original]) -> None:
-    total = 0
+    total, names = 0, Counter[str]()
     for name, stream in files:
         size = stream.seek(0, 2)
         stream.seek(0)
         if (total := total + size) > limits.IMPORT_BYTES:
             raise limits.LimitError("The import's size", limits.megabytes(limits.IMPORT_BYTES), "Import it in parts.")
-        shown = "".join(filter(str.isprintable, name))[-255:] or "file"
+        shown = "".join(filter(str.isprintable, name))[-240:] or "file"
+        names[shown] += 1
+        if names[shown] > 1:  # A browser sends no folders. Notices and charts must still point to the right file.
+            shown = f"({names[shown]})/{shown}"
         originals.append(Original(name=shown, size=size, file=default_storage.save("imports/original", File(stream))))
     if not originals:
         raise InputError("No file was given.")

@@ -51,6 +51,8 @@ def open_text(stream: IO[bytes]) -> io.TextIOWrapper:
 
 def storable(text: str) -> str:
     """Databases reject NUL and lone surrogates. One character stands in for each, so offsets do not move."""
+    if text.isascii() and "\x00" not in text:
+        return text
     return UNSTORABLE.sub("\ufffd", text)
 
 

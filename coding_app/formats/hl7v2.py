@@ -22,7 +22,7 @@ _SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}([^\w\s]|$)")
 
 class _Message:
     def __init__(self, lines: list[str]) -> None:
-        self._field, self._component, self._repeat, self._escape, self._subcomponent = lines[0][3:8]
+        self._field, self._component, self._repeat, self._escape, self._subcomponent = list(lines[0][3:8])
         joined: list[list[str]] = []
         for line in lines:  # A line that is no segment is a raw line break inside a field.
             if _SEGMENT.match(line) and line[3:4] in ("", self._field) or not joined:

@@ -5,6 +5,7 @@ Parts wait in an anonymous SQLite file, so memory stays flat however large the i
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
@@ -13,9 +14,10 @@ from typing import Any
 
 from coding_app.formats import limits
 from coding_app.formats.context import Context
-from coding_app.formats.decoding import UNSTORABLE, storable
+from coding_app.formats.decoding import storable
 from coding_app.formats.limits import LimitError
 from coding_app.formats.records import Change, FormatError, Level, Part, Place, Record
+from coding_app.formats.sniffing import stem
 from coding_app.formats.values import DateOrder, age_on, read_date
 
 _SCHEMA = """
@@ -42,6 +44,7 @@ class Joiner:
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
         self.count = 0
+        self.stems: Counter[str] = Counter()  # How many documents have each as their id.
 
     def close(self) -> None:
         self._database.close()
@@ -55,14 +58,16 @@ class Joiner:
             key = f"e:{part.encounter}" if part.encounter else f"i:{part.id}" if part.id else f"p:{part.patient_id}"
             self._database.execute("INSERT INTO extras VALUES (?,?,?,?)", (self.count, key, bool(part.codes), stored))
             return
-        if UNSTORABLE.search(part.text):
+        if part.named_by_file and part.id == stem(part.place.file):
+            self.stems[part.id] += 1
+        if (text := storable(part.text)) != part.text:
             message = "The note holds NUL or broken characters; each is replaced by \ufffd."
             self._context.report(part.place, Level.WARNING, message, part.id)
         documents = [f"{part.patient_id}|{name}" if name else None for name in (part.document, part.parent_document)]
         self._database.execute(
             "INSERT INTO notes VALUES (?,?,?,?,?)", (self.count, self._chart_key(part), *documents, stored)
         )
-        self._database.execute("INSERT INTO texts VALUES (?,?)", (self.count, storable(part.text)))
+        self._database.execute("INSERT INTO texts VALUES (?,?)", (self.count, text))
 
     def _chart_key(self, part: Part) -> str:
         if not part.named_by_file:

@@ -104,7 +104,7 @@ def json_row(place: Place, value: Any) -> Row:
         return Row(place, (), [], str(value))
     if not isinstance(value, dict):
         return Row(place, (), [], 'The record is not a JSON object such as {"id": …, "text": …, "codes": […]}.')
-    cells = {}
+    cells: dict[str, Any] = {}
     for key, cell in value.items():  # {"patient": {"id": 7}} gives the column "patient id".
         is_nested = isinstance(cell, dict) and "code" not in cell
         cells |= {f"{key} {name}": inner for name, inner in cell.items()} if is_nested else {key: cell}

@@ -4,7 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from coding_app.formats import limits
@@ -71,6 +71,13 @@ class Reading:
     def tables_with_open_dates(self) -> list[TableSummary]:
         """Those whose dates could be day-first or month-first."""
         return [table for table in self.tables if table.ambiguous_date and not self._joiner.date_order(table.name)]
+
+    def distinct_id(self, record: Record) -> str:
+        """Where folders each have their own summary.pdf, the stem cannot serve as id, and the folder is added."""
+        path = PurePosixPath(record.place.file)
+        if self._joiner.stems[record.id] < 2 or record.id != path.stem:
+            return record.id
+        return "/".join(path.parts[-2:])[-limits.ID_CHARACTERS :]
 
     def chart_count(self) -> int:
         return self._joiner.chart_count()

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from coding_app.accounts.models import AccessRecord
@@ -73,6 +74,19 @@ def test_other_content_under_a_known_id_changes_nothing(coder):
     imported(coder, {"A1.txt": "CHF"})
     assert "other content" in report_rows(imported(coder, {"A1.txt": "Gout"}))[0]["reason"]
     assert Chart.objects.get().text == "CHF"
+
+
+def test_documents_that_share_a_name_are_all_imported(coder):
+    files = {"z.zip": archive({"ann/summary.txt": "CHF", "bo/summary.txt": "Gout", "bo/A1.txt": "Flu"})}
+    assert [imported(coder, files).counts["new"] for _ in range(2)] == [3, 0]
+    assert set(Chart.objects.values_list("external_id", flat=True)) == {"ann/summary.txt", "bo/summary.txt", "A1"}
+
+
+def test_uploads_that_share_a_name_keep_their_own_originals(coder):
+    files = [("summary.txt", io.BytesIO(text)) for text in (b"CHF", b"Gout")]
+    settle(services.create_import(actor=coder, files=files, purpose="code", with_preview=False))
+    kept = {chart.text: default_storage.open(chart.original).read() for chart in Chart.objects.all()}
+    assert kept == {"CHF": b"CHF", "Gout": b"Gout"}
 
 
 def test_columns_can_be_picked(coder):
