@@ -1,9 +1,11 @@
 """Read any number of files of any kind as one set of charts."""
 
+import errno
 import io
+import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -20,6 +22,17 @@ from coding_app.terminology import CodeSystem
 
 _SHOWN_PER_LEVEL = {Level.SKIPPED: 50, Level.CODE_LEFT_OUT: 50, Level.WARNING: 10}
 _PROGRESS_EVERY = 500
+
+
+@contextmanager
+def _needing_disk() -> Iterator[None]:
+    """Callers know what to say about a full disk, but not that SQLite is used here."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+            raise
+        raise OSError(errno.ENOSPC, "The temporary folder is full. Free some space, or set TMPDIR.") from None
 
 
 class Reading:
@@ -48,6 +61,8 @@ class Reading:
                     mentioned.update((part.id, part.encounter, part.patient_id))
                     if progress and self._joiner.count % _PROGRESS_EVERY == 0:
                         progress(stream.tell())
+            except sqlite3.Error:
+                raise  # The joiner itself has failed, so nothing can be taken back from it.
             except Exception:
                 self._joiner.forget_after(before)
                 raise
@@ -58,7 +73,8 @@ class Reading:
         size, start = stream.seek(0, io.SEEK_END), self._joiner.count
         stream.seek(0)
         try:
-            Unpacker(size, read, refuse).walk(storable(name), stream)
+            with _needing_disk():
+                Unpacker(size, read, refuse).walk(storable(name), stream)
         except FormatError:
             self._joiner.forget_after(start)
             raise
@@ -89,7 +105,8 @@ class Reading:
                 "Write them as 2014-12-25, or choose the order in a bulk import."
             )
             self._context.report(Place(table.name), Level.SUMMARY, message)
-        return self._joiner.records()
+        with _needing_disk():
+            yield from self._joiner.records()
 
 
 class _Warnings:

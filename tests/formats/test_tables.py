@@ -6,7 +6,7 @@ from io import BytesIO
 
 import pytest
 
-from coding_app.formats import FormatError, read_files
+from coding_app.formats import FormatError, joining, read_files
 from coding_app.formats.context import Choices
 from coding_app.formats.reading import Reading
 from coding_app.formats.values import DateOrder
@@ -294,6 +294,12 @@ def test_one_bad_json_line(bad, at):
     records, [warning] = read("\n".join(lines), "a.jsonl")
     assert len(records) == 2
     assert warning.startswith(f"a.jsonl, row {at + 1}: ")
+
+
+def test_a_full_disk_is_named(monkeypatch):
+    monkeypatch.setattr(joining, "_SCHEMA", joining._SCHEMA + "PRAGMA max_page_count = 10;")
+    with pytest.raises(OSError, match="temporary folder is full"):
+        read("id,text\n1," + "CHF " * 50_000)
 
 
 def test_a_file_of_codes_that_breaks_off_adds_none():
