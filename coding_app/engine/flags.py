@@ -5,8 +5,10 @@ import numpy as np
 from coding_app.engine.assessment import Assessment
 from coding_app.engine.model import Model
 from coding_app.engine.ranking.context import same_words
+from coding_app.engine.reading.sections import Section
 from coding_app.engine.results import CodeScore, Flag, Status, Thresholds
 
+DENIED_BELOW = 0.1  # A denial in so many words needs less doubt than silence does.
 BETTER_AT_LEAST = 0.35
 DENIALS = {
     Status.NEGATED: "The summary names this only to deny it or rule it out.",
@@ -26,19 +28,28 @@ def judge_assigned(
     is_worded = bool(evidence and evidence.is_clear(place))
     is_known = assessment.examples[place] > 0 or bool(model.lexicon and model.lexicon.has_plain_wording[node])
 
-    if better is not None and not denial:
+    # The note states the condition, and the assigned code adds a detail that was not recognised.
+    is_finer = better is not None and _is_vague(model, assessment.nodes[better]) > _is_vague(model, node)
+
+    if better is not None and not denial and not is_finer:
         score.swap_to = system.codes[assessment.nodes[better]]
         score.flags.append(Flag.SPECIFICITY.value)
         score.reason = f"The summary fits {score.swap_to} ({system.title(score.swap_to)}) better than this code."
-    elif not is_doubtful:
-        return
-    elif denial:
+    elif denial and assessment.probabilities[place] < max(thresholds.unsupported, DENIED_BELOW):
         score.flags.append(Flag.UNSUPPORTED.value)
         score.reason, score.evidence = DENIALS[Status(denial.status)], [denial]
+    elif not is_doubtful:
+        return
     elif not is_known and not is_worded:
         score.flags.append(Flag.CANNOT_ASSESS.value)
         score.reason = "The model has seen no chart with this code and knows no everyday wording for it."
+        if is_finer:
+            score.reason += " The summary names the condition: check the detail that this code adds."
         score.evidence = []
+    elif better is not None:
+        score.swap_to = system.codes[assessment.nodes[better]]
+        score.flags.append(Flag.UNSUPPORTED.value)
+        score.reason = f"The summary supports {score.swap_to}, but the detail that this code adds was not found."
     else:
         score.flags.append(Flag.UNSUPPORTED.value)
         score.evidence = []
@@ -47,6 +58,17 @@ def judge_assigned(
             if is_worded
             else "Nothing was found in this summary that supports this code. It may be elsewhere in the record."
         )
+
+
+def _is_vague(model: Model, node: int) -> bool:
+    return bool(model.lexicon and model.lexicon.title_vagueness[node])
+
+
+def may_be_missing(model: Model, node: int, assigned_nodes: list[int]) -> bool:
+    """Not on a chart with no codes, and not an unspecified code beside an exact one of its category."""
+    categories = model.system.categories
+    is_covered = any(categories[own] == categories[node] and not _is_vague(model, own) for own in assigned_nodes)
+    return bool(assigned_nodes) and not (is_covered and _is_vague(model, node))
 
 
 def _better_code(
@@ -72,14 +94,17 @@ def _better_code(
     return max(stated, key=lambda rival: (overlaps[rival], fits[rival]), default=None)
 
 
-def explain_suggestion(score: CodeScore, has_codes: bool, thresholds: Thresholds) -> None:
+def explain_suggestion(score: CodeScore, is_missing: bool) -> None:
     statuses = {span.status for span in score.evidence}
     if not statuses:
         score.reason = "No wording for it was found: it rests on the summary's topics alone."
-    elif statuses <= DENIALS.keys() and (score.probability or 0) < thresholds.unsupported:
+    elif statuses <= DENIALS.keys() and (score.probability or 0) < DENIED_BELOW:
         score.reason = DENIALS[Status(score.evidence[0].status)]
     elif statuses == {Status.UNCERTAIN}:
         score.reason = "The summary gives this as uncertain. For an inpatient that is coded as established."
-    if has_codes and (score.probability or 0) >= thresholds.missing:
+    if is_missing:
         score.flags.append(Flag.MISSING.value)
-        score.reason = f"The summary points to this code, and it is not on the chart. {score.reason}".strip()
+        sections = [span.section for span in score.evidence if span.section not in (Section.NONE, Section.OTHER)]
+        section = Section.DISCHARGE_DIAGNOSES if Section.DISCHARGE_DIAGNOSES in sections else next(iter(sections), "")
+        where = f"The summary names this under {section}" if section else "The summary points to this code"
+        score.reason = f"{where}, and it is not on the chart. {score.reason}".strip()

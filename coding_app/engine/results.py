@@ -40,8 +40,8 @@ class Case:
 class Thresholds:
     """A suggestion at or above `missing` is flagged, and so is an assigned code below `unsupported`."""
 
-    missing: float = 0.6
-    unsupported: float = 0.1
+    missing: float = 0.65
+    unsupported: float = 0.015
 
 
 @dataclass(frozen=True)

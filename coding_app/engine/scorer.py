@@ -7,7 +7,7 @@ import numpy as np
 from coding_app.engine.arrays import Floats, Integers, sigmoid
 from coding_app.engine.arrays import top as highest
 from coding_app.engine.assessment import Assessment, Evidence
-from coding_app.engine.flags import explain_suggestion, judge_assigned
+from coding_app.engine.flags import explain_suggestion, judge_assigned, may_be_missing
 from coding_app.engine.model import Fit, Model
 from coding_app.engine.ranking.boosting import Ranker
 from coding_app.engine.ranking.candidates import CandidateFinder, tree_paths
@@ -63,7 +63,8 @@ class Scorer:
 
         scores = self._code_scores(assessment, fit, words, ranked + own_places)
         for place in ranked:
-            explain_suggestion(scores[place], bool(codes), thresholds)
+            is_likely = assessment.probabilities[place] >= thresholds.missing
+            explain_suggestion(scores[place], is_likely and may_be_missing(model, nodes[place], own.tolist()))
         for place in own_places:
             if is_readable:
                 judge_assigned(scores[place], place, model, assessment, own_places, thresholds)

@@ -1,9 +1,9 @@
 """What a user can choose about training."""
 
-import math
 from dataclasses import dataclass
 
 from coding_app.errors import InputError
+from sampler.settings import MAX_MU, MAX_SIGMA
 
 METHODS = ("full", "hslda", "slda", "lda-regression")
 ABSENT_LABELS = ("negative", "unobserved")
@@ -29,8 +29,11 @@ class TrainingSettings:
             (self.absent_labels in ABSENT_LABELS, f"Absent labels must be {' or '.join(ABSENT_LABELS)}."),
             (2 <= self.topics <= MOST_TOPICS, f"The number of topics must be from 2 to {MOST_TOPICS}."),
             (self.sweeps >= 1, "The number of sweeps must be at least 1."),
-            (math.isfinite(self.mu) and abs(self.mu) <= 100, "Mu must be a number from -100 to 100."),
-            (1e-6 <= self.sigma <= 1e6, "Sigma is a variance, and must be from 0.000001 to 1,000,000."),
+            (abs(self.mu) <= MAX_MU, f"Mu must be a number from -{MAX_MU:g} to {MAX_MU:g}."),
+            (
+                1 / MAX_SIGMA <= self.sigma <= MAX_SIGMA,
+                f"Sigma, a variance, must be from {1 / MAX_SIGMA:g} to {MAX_SIGMA:g}.",
+            ),
             (0 <= self.seed < 2**63 - 100, "The seed must be a whole number, 0 or more, of at most 18 digits."),
             (self.threads is None or self.threads >= 1, "The number of threads must be at least 1."),
         ]

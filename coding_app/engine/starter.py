@@ -4,9 +4,12 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
+
 from coding_app.engine.caching import WORDING_SOURCES, cached_file
 from coding_app.engine.model import Fit, Model
 from coding_app.engine.model_file import save_model
+from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import TrainingSettings
 from coding_app.terminology import CodeSystem, load_code_system
 
@@ -15,6 +18,9 @@ Progress = Callable[[float, str], object]
 SETTINGS = TrainingSettings(topics=50, sweeps=80)
 SOURCES = (*WORDING_SOURCES, "engine/starter.py", "engine/model.py", "engine/vocabulary.py", "engine/data/*.txt")
 MOST_TITLES = 16_000
+CODES_PER_CHART = 4
+EVERYDAY_REPEATS = 7  # Codes that have everyday terms are the ones that hospitals use.
+THRESHOLDS = Thresholds(missing=0.75, unsupported=0.03)
 
 
 def starter_path(system_name: str, progress: Progress | None = None) -> Path:
@@ -33,17 +39,23 @@ def wording_ranker() -> str:
 
 
 def _fit_starter(system: CodeSystem, report: Progress) -> Model:
-    import numpy as np
-
     from coding_app.engine.vocabulary import Vocabulary
     from coding_app.engine.wording.building import lexicon_for
+    from coding_app.terminology.synonyms import everyday_wordings
     from sampler import HSLDA
 
     report(0.0, "Reading the code set")
     lexicon = lexicon_for(system)
     report(0.35, "Preparing the sampler")
-    texts = _title_texts(system)
+    everyday: dict[str, list[str]] = {}
+    for code, text, _ in everyday_wordings(system.name):
+        everyday.setdefault(code, []).append(text)
+    texts = _title_texts(system, everyday)
     vocabulary = Vocabulary.build(texts.values())
+    words = {code: vocabulary.encode(text) for code, text in texts.items()}
+    # Titles are dealt into made-up charts: one title alone is too short to give a topic mix like a real note's.
+    deck = np.random.default_rng(SETTINGS.seed).permutation([*texts, *list(everyday) * EVERYDAY_REPEATS])
+    charts = np.array_split(deck, len(deck) // CODES_PER_CHART)
     estimator = HSLDA(
         system.parents,
         n_topics=SETTINGS.topics,
@@ -52,25 +64,29 @@ def _fit_starter(system: CodeSystem, report: Progress) -> Model:
         sigma=SETTINGS.sigma,
         random_state=SETTINGS.seed,
     ).fit(
-        [vocabulary.encode(text) for text in texts.values()],
-        [[system.index[code]] for code in texts],
+        [np.concatenate([words[code] for code in chart]) for chart in charts],
+        [[system.index[code] for code in chart] for chart in charts],
         n_words=len(vocabulary),
         progress=lambda done, sweeps, _: report(0.55 + 0.4 * done / sweeps, "Fitting topics to the code titles"),
     )
     fit = Fit(estimator.posterior_, charts=0, code_counts=np.zeros(len(system), dtype=np.int32))
-    return Model(system, vocabulary.words, SETTINGS, fit, estimator.trace_.tolist(), lexicon, wording_ranker())
+    return Model(
+        system,
+        vocabulary.words,
+        SETTINGS,
+        fit,
+        estimator.trace_.tolist(),
+        lexicon,
+        wording_ranker(),
+        thresholds=THRESHOLDS,
+    )
 
 
-def _title_texts(system: CodeSystem) -> dict[str, str]:
-    """A short document for each billable code: its title and everyday terms, with its category and section.
+def _title_texts(system: CodeSystem, everyday: dict[str, list[str]]) -> dict[str, str]:
+    """A short text for each billable code: its title and everyday terms, with its category and section.
 
     ICD-10-CM repeats a title for each side and encounter, so there an even sample stands for the rest.
     """
-    from coding_app.terminology.synonyms import everyday_wordings
-
-    everyday: dict[str, list[str]] = {}
-    for code, text, _ in everyday_wordings(system.name):
-        everyday.setdefault(code, []).append(text)
     billable = [code for code in system.codes if system.is_billable(code) and (len(code) < 8 or code.endswith("A"))]
     step = -(-len(billable) // MOST_TITLES)
     return {

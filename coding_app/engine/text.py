@@ -11,8 +11,10 @@ from nltk.tokenize import RegexpTokenizer
 _LETTERS = r"(?:[^\W_]|[\u0300-\u036f\u00ad])+"
 _PATTERN = "|".join(
     [
+        r"(?![nN][oO][nN] )[A-Za-z]++(?=[ ,\n])",  # The usual case, first for speed.
         r"\[\*\*[^\]\n]{0,100}\*\*\]|_{2,}",  # De-identification placeholders.
         r"(?:https?://|www\.)\S+|[\w.+-]{1,64}@\w[\w.-]*",  # Addresses.
+        r"\b[pP]\.[rR]\.[nN]\b",
         r"\d+(?:[.,/]\d+)+(?![^\W\d])",
         r"(?:[sShHrRcCdDnN]/[pPoOwWtTvV]|[wW]/[oO])\b",  # s/p, h/o, r/o, w/o and the like.
         rf"(?:[nN][oO][nN][- ])?{_LETTERS}(?:['’](?:[sS]|[tT])\b)?",
@@ -20,6 +22,8 @@ _PATTERN = "|".join(
     ]
 )
 _TOKENIZER = RegexpTokenizer(_PATTERN, flags=re.UNICODE)
+_TOKEN = re.compile(_PATTERN)
+PIECE = 50_000
 _STEMMER = EnglishStemmer()
 _PLURALS = re.compile(r"(?<=it)ides$|(?<=..[oay]s)es$|(?<=om)ata$|(?<=...)ae$|(?<=...)ies$|(?<=..[^siu])s$")
 _SINGULARS = {"ides": "is", "es": "is", "ata": "a", "ae": "a", "ies": "y", "s": ""}
@@ -27,6 +31,7 @@ _NOT_PLURAL = re.compile(r"(?:dos|nos|clos|pos|ros|hos|cas|bas|eas|has|lys)es$(?
 _WHOLE_WORDS = {"aids", "herpes", "diabetes", "ascites", "caries", "rabies", "scabies", "hives", "lues", "menses"}
 _WHOLE_WORDS |= {"general", "generalized", "organism", "organic", "positive", "operative", "dependent", "colonization"}
 _WHOLE_WORDS |= {"alcoholism", "dialysis", "depression", "shingles", "fatty", "lymphoma", "colic", "consumption"}
+_WHOLE_WORDS |= {"many", "pneumoniae", "influenzae"}
 _DISEASE_ENDINGS = ("itis", "oma", "ectomy", "ostomy", "otomy", "plasty", "scopy", "graphy", "ism", "megaly")
 _ADJECTIVE_ENDINGS = re.compile(r"(?<=...)(?:osis|otic)$|(?<=..ma)(?:tous|tic)$|(?<=....)(?:ia|ic|al|a)$")
 
@@ -40,7 +45,22 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    return [Token(_fold(text[start:end]), start, end) for start, end in _TOKENIZER.span_tokenize(text)]
+    tokens = []
+    offset = 0
+    while offset < len(text):
+        # NLTK gives up on a text after five seconds, so a very long one goes in pieces.
+        piece = text[offset : offset + PIECE]
+        if offset + PIECE < len(text):
+            piece = piece[: piece.rfind("\n") + 1 or piece.rfind(" ") + 1 or PIECE]
+        spans = _TOKENIZER.span_tokenize(piece)
+        tokens += [Token(_fold(piece[start:end]), offset + start, offset + end) for start, end in spans]
+        offset += len(piece)
+    return tokens
+
+
+def tokenize_phrase(phrase: str) -> list[Token]:
+    """The same tokens, without NLTK's cost for each call, which is most of the work on 100,000 code titles."""
+    return [Token(_fold(found[0]), *found.span()) for found in _TOKEN.finditer(phrase)]
 
 
 @lru_cache(maxsize=100_000)

@@ -27,6 +27,7 @@ from coding_app.engine.results import Case
 from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.starter import wording_ranker
 from coding_app.engine.wording.building import lexicon_for
+from coding_app.engine.wording.lexicon import Lexicon
 from coding_app.terminology import CodeSystem
 
 Progress = Callable[[float, float | None], object]  # The fraction done, and the log-likelihood if there is one.
@@ -91,19 +92,27 @@ def run_unit(workspace: Path, name: str, progress: Progress | None = None, *, th
 
 
 def assemble(workspace: Path, progress: Progress | None = None) -> Model:
-    def report(fraction: float) -> None:
-        if progress:
-            progress(fraction, None)
+    model = collect(workspace)
+    if model.lexicon:
+        teach(model, model.lexicon, workspace, lambda fraction: progress and progress(fraction, None))
+    return model
 
+
+def collect(workspace: Path) -> Model:
+    """The units' results as one model, which has no habits or rankers yet."""
     corpus = read_corpus(workspace)
     final, *folds = (read_archive(_Result, workspace / f"{name}.zip") for name in _unit_names(corpus))
     model = Model(corpus.system, corpus.vocabulary, corpus.settings, final.fit, final.trace)
     model.folds, model.chart_folds = [fold.fit for fold in folds], corpus.chart_folds
-    if corpus.settings.method != "full":
-        return model
+    if corpus.settings.method == "full":
+        model.lexicon, model.wording_ranker = lexicon_for(corpus.system), wording_ranker()
+    return model
 
-    model.lexicon, model.wording_ranker = lexicon_for(corpus.system), wording_ranker()
-    observer = Observer(corpus.system, model.lexicon)
+
+def teach(model: Model, lexicon: Lexicon, workspace: Path, report: Callable[[float], object]) -> None:
+    """Read the training charts, and learn from them how far to trust each signal."""
+    corpus = read_corpus(workspace)
+    observer = Observer(corpus.system, lexicon)
     documents, labels = corpus.documents(), corpus.label_lists()
     chosen = np.random.default_rng(corpus.settings.seed).permutation(len(documents))[:LESSON_CHARTS].tolist()
     lessons: dict[int, Lesson | None] = dict.fromkeys(chosen)
@@ -114,7 +123,6 @@ def assemble(workspace: Path, progress: Progress | None = None) -> Model:
             report(0.3 * number / len(documents))
     finder = CandidateFinder(observer, model.wording_ranker)
     learn_rankers(model, finder, list(filter(None, lessons.values())), lambda done: report(0.3 + 0.7 * done))
-    return model
 
 
 def train(

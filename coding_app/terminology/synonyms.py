@@ -76,7 +76,7 @@ def default_leaf(system: CodeSystem, code: str) -> str | None:
     while children := system.children(code):
         if len(children[0]) == 8 and children[0].endswith("A"):
             return children[0]  # The initial encounter, in ICD-10-CM.
-        best = max(reversed(children), key=lambda child: _vagueness(system, child))
+        best = max(children, key=lambda child: (_vagueness(system, child), child.endswith("9"), child))
         if _vagueness(system, best) <= max(0, _vagueness(system, code) - 1) and len(children) > 1:
             return None
         code = best
@@ -103,15 +103,19 @@ def _carried_over(system_name: str) -> Iterator[Wording]:
         if code not in other or is_later_encounter:
             continue
         title = other.title(code).partition(", initial encounter")[0]
-        closest = max(
-            (target for target, _ in targets),
-            key=lambda target: (
-                (target[0] in "VE" if system_name == "icd9cm" else target[0] in "VWXYZ")
-                == (code[0] in "VWXYZ" if system_name == "icd9cm" else code[0] in "VE"),
-                any(back == code for back, _ in backward.get(target, ())),
-                _overlap(title, system.title(target)),
-                _vagueness(system, target),
-            ),
+        closest = (
+            targets[0][0]
+            if len(targets) == 1
+            else max(
+                (target for target, _ in targets),
+                key=lambda target: (
+                    (target[0] in "VE" if system_name == "icd9cm" else target[0] in "VWXYZ")
+                    == (code[0] in "VWXYZ" if system_name == "icd9cm" else code[0] in "VE"),
+                    any(back == code for back, _ in backward.get(target, ())),
+                    _overlap(title, system.title(target)),
+                    _vagueness(system, target),
+                ),
+            )
         )
         for target, is_combination in targets:
             is_close = target == closest or is_combination

@@ -88,7 +88,7 @@ def fit_rankers(
     *,
     most_rounds: int,
     seed: int,
-    tick: Callable[[float], None] = lambda fraction: None,
+    tick: Callable[[float], object] = lambda fraction: None,
     **overrides: Any,
 ) -> tuple[str, list[str]]:
     """A ranker from all the examples, and one without each fold.

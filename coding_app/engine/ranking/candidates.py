@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from coding_app.engine.arrays import Columns, Floats, Integers, best_of_each, find, group_max, logit, top
 from coding_app.engine.model import Fit, Habits
 from coding_app.engine.ranking.boosting import Ranker
-from coding_app.engine.ranking.guidelines import STATUS_CHAPTERS, SYMPTOM_CHAPTERS, apply_guidelines
+from coding_app.engine.ranking.guidelines import CATCH_ALLS, STATUS_CHAPTERS, SYMPTOM_CHAPTERS, apply_guidelines
 from coding_app.engine.ranking.habits import code_keys, entry_keys, learned_phrases, look_up
 from coding_app.engine.ranking.observation import Observation, Observer
 from coding_app.engine.ranking.word_model import word_scores
@@ -17,7 +17,6 @@ from coding_app.terminology import CodeSystem
 from coding_app.terminology.edits import conflicts_with_patient
 
 FROM_WORDING, FROM_HSLDA, FROM_WORDS, FROM_PHRASES = 150, 60, 60, 50
-TRUST_IN_HSLDA = 0.3  # For a code with no wording in the note, until a ranker has learned better.
 SHOWN_PRECISION, SHOWN_CHARTS = 0.45, 3  # A learned phrase is evidence from here on.
 
 
@@ -92,7 +91,9 @@ class CandidateFinder:
             "word_margin": word[nodes] - group_max(in_category, word[nodes], len(nodes))[in_category],
             "category_wording": group_max(self.system.categories[wording.nodes], worded, size, -10)[category],
         }
-        start = np.maximum(features["wording_logit"], logit(TRUST_IN_HSLDA * own_hslda + 1e-5))
+        # With no wording in the note, topics alone speak for a code: faintly, until they come from real charts.
+        trust = 0.02 + 0.3 * fit.charts / (fit.charts + 100)
+        start = np.maximum(features["wording_logit"], logit(trust * own_hslda + 1e-5))
         features["start"] = start = apply_guidelines(start, features)
         is_found = np.isin(nodes, np.concatenate(chosen))
         return Candidates(nodes, is_found, features, start, paths, path_probabilities, own_hslda, mention, phrase)
@@ -114,6 +115,8 @@ class CandidateFinder:
             "is_status": np.isin(chapters, [system.index.get(code, -1) for code in STATUS_CHAPTERS]),
             "conflicts_with_patient": np.array(conflicts, dtype=bool),
             "has_diagnoses": np.full(len(nodes), seen.has_diagnoses),
+            "has_sections": np.full(len(nodes), seen.has_sections),
+            "is_catch_all": np.isin(nodes, [system.index.get(code, -1) for code in CATCH_ALLS]),
             "note_length": np.full(len(nodes), seen.length),
         }
 

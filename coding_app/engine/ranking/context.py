@@ -11,6 +11,7 @@ from coding_app.engine.wording.mentions import Mentions
 from coding_app.terminology import CodeSystem
 
 CARRIED = (
+    "title_vagueness",
     "frequency",
     "quality",
     "coverage",
@@ -40,6 +41,9 @@ def context_features(
     is_sibling = other & (category[:, None] == category[assigned])
     shares_words = other & same_words(candidates, mentions, assigned)
     is_claimed = shares_words & (quality[assigned] >= quality[:, None] - 0.05)
+    is_vague = candidates.features["title_vagueness"] > 0
+    is_exact_sibling = is_sibling & ~is_vague[assigned] & (probabilities[assigned] > 0.3)
+    is_outdone = is_vague & is_exact_sibling.any(axis=1)
     together, lift = _company(fit, candidates.nodes, assigned)
 
     # HSLDA given the other codes: the path starts below the deepest ancestor that one of them makes certain.
@@ -62,6 +66,7 @@ def context_features(
         "assigned_for_words": _highest(shares_words * probabilities[assigned]),
         "is_claimed": is_claimed.any(axis=1),
         "is_claimed_by_sibling": (is_claimed & is_sibling).any(axis=1),
+        "is_outdone": is_outdone,
         "assigned_together": _highest(other * together),
         "assigned_lift": _highest(other * lift),
         "assigned_total_lift": (other * lift).sum(axis=1),

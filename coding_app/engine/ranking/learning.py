@@ -30,7 +30,7 @@ class Lesson:
 
 
 def learn_rankers(
-    model: Model, finder: CandidateFinder, lessons: Sequence[Lesson], report: Callable[[float], None]
+    model: Model, finder: CandidateFinder, lessons: Sequence[Lesson], report: Callable[[float], object]
 ) -> None:
     """Give the model and its folds their habits and rankers."""
     for held_out, fit in enumerate([*model.folds, model.fit]):

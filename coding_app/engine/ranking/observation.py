@@ -13,7 +13,7 @@ from coding_app.engine.results import Case
 from coding_app.engine.vocabulary import STOP_WORDS
 from coding_app.engine.wording.lexicon import Lexicon
 from coding_app.engine.wording.matching import Matcher, Places
-from coding_app.engine.wording.mentions import DIAGNOSES, Wording, find_wording
+from coding_app.engine.wording.mentions import Wording, find_wording
 from coding_app.terminology import CodeSystem
 
 LONGEST_PHRASE = 3
@@ -35,6 +35,7 @@ class Observation:
     phrases: Phrases
     term_numbers: NDArray[np.int64]  # The lexicon's terms that the note affirms.
     has_diagnoses: bool  # Whether it has a list of discharge diagnoses.
+    has_sections: bool
     length: int
     age: int | None
     sex: str | None
@@ -56,7 +57,8 @@ class Observer:
             wording=wording,
             phrases=_phrases(note, places),
             term_numbers=term_numbers,
-            has_diagnoses=bool(np.any(wording.features["diagnosis_quality"] > 0.6) and DIAGNOSES in places.sections),
+            has_diagnoses=bool(np.any(wording.features["diagnosis_quality"] > 0.6)),
+            has_sections=len(np.unique(places.sections)) > 1,
             length=len(places.terms),
             age=age if case.age is None else case.age,
             sex=case.sex or sex,

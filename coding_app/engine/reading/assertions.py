@@ -12,6 +12,7 @@ BEFORE_A_VERDICT = words(
     thought considered deemed to effectively essentially definitively therefore thus now very most highly seems seemed
     remained came back returned but however initially suspected and : ("""
 )
+NOT_A_LIST_ITEM = cues.ONLY_PRESENT | words("at will and or , came felt took can did does also then")
 AFTER_A_VERDICT = words("by with on after and at in as given based during due but via from x so , ; ) ( :")
 
 
@@ -64,6 +65,8 @@ def _relative(sentence: Sequence[str], at: int) -> Iterator[tuple[int, int, Cue]
     following = sentence[at + 1 : at + 6]
     if leading in ("in", "(") and assertion == Assertion.FAMILY:
         yield before - 1, at + 1, Cue(assertion, behind=8)
+    elif not before and not any(word in NOT_A_LIST_ITEM or word.endswith(("ed", "s")) for word in following[:1]):
+        yield at, at + 1, Cue(assertion, ahead=FAR)  # "Brother - MI at 50"
     elif leading not in ("with", "by", "per", "old", "from"):
         for word in following:
             if word in cues.HAS_CONDITION:
@@ -74,9 +77,9 @@ def _relative(sentence: Sequence[str], at: int) -> Iterator[tuple[int, int, Cue]
 
 def _is_verdict(sentence: Sequence[str], start: int, end: int) -> bool:
     """Whether a cue that can face either way follows its subject: "MI was ruled out", against "CT ruled out MI"."""
-    if end == len(sentence) or sentence[end] in AFTER_A_VERDICT or sentence[end].isdigit():
-        return start > 0
-    return False
+    if sentence[start] == "denies":
+        return end == len(sentence)
+    return start > 0 and (end == len(sentence) or sentence[end] in AFTER_A_VERDICT or sentence[end].isdigit())
 
 
 def _ahead(sentence: Sequence[str], start: int, end: int, cue: Cue) -> range:

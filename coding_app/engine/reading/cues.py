@@ -34,22 +34,26 @@ def words(listed: str) -> frozenset[str]:
 
 FAR = 40
 _SHOWN = "have show reveal demonstrate suggest indicate develop report present experience endorse find identify detect"
+_THOUGHTS = [
+    f"{verb} {rest}" for verb in ("think", "believe", "feel") for rest in ("he", "she", "this", "that he", "that she")
+]
 _NOT = ("not", "didn't", "doesn't", "don't", "never")
 _LISTED = {
-    Cue(Assertion.NEGATED, ahead=FAR): """no, without, w/o, denies, denied, deny, denying, neither, nor,
-        negative for, neg for, free of, absence of, no longer, not consistent with, not suggestive of,
-        not compatible with, not associated with, not accompanied by, not due to, not diagnosed with,
-        not known to have, not felt to have, not thought to have, not felt to be, not thought to be,
-        not appear to have, never had, never been diagnosed with, not had, not complain of, no evidence,
+    Cue(Assertion.NEGATED, ahead=FAR): """no, without, w/o, denied, deny, denying, neither, nor, negative for,
+        neg for, free of, absence of, no longer, not consistent with, not suggestive of, not compatible with,
+        not associated with, not accompanied by, not due to, not diagnosed with, not known to have,
+        not felt to have, not thought to have, not felt to be, not thought to be, not appear to have, never had,
+        never been diagnosed with, not had, not found to have, not noted to have, not complain of, no evidence,
         unremarkable for, failed to show, failed to reveal, low suspicion for, rather than, not meet criteria for,
         argues against, argued against, not any, clear of, not believed to have,"""
-    + ", ".join(f"{negation} {verb}" for negation in _NOT for verb in _SHOWN.split()),
+    + ", ".join(f"{negation} {verb}" for negation in _NOT for verb in [*_SHOWN.split(), *_THOUGHTS]),
     Cue(Assertion.NEGATED, ahead=2): "not, never, doesn't, didn't, isn't, wasn't, doubt",
     Cue(Assertion.NEGATED, ahead=4, behind=FAR): "negative, neg, absent, unlikely, less likely",
     Cue(Assertion.NEGATED, behind=FAR): """not seen, not found, not present, not identified, not detected,
         not observed, not noted, not evident, not confirmed, not demonstrated, not appreciated, not suspected,
         not likely, not palpable, not supported, not visualized, not occur, none, nonreactive, was denied,
         were denied, is denied, were negative""",
+    Cue(Assertion.NEGATED, ahead=FAR, behind=FAR): "denies",
     Cue(Assertion.NEGATED, behind=1): "free",
     Cue(Assertion.RULED_OUT, ahead=FAR, behind=FAR): "ruled out, excluded, r/o'd, discarded",
     Cue(Assertion.RULED_OUT, ahead=FAR): "ruled out for, rules out, ruling out, excludes",
@@ -64,13 +68,15 @@ _LISTED = {
         rule out, r/o, cannot rule out, not rule out, cannot exclude, not exclude, thought to have, felt to have,
         versus, vs""",
     Cue(Assertion.HYPOTHETICAL, ahead=FAR): """if, unless, should you, should he, should she, should they,
-        should the patient, should there, in case of, in the event of, return for, return with, call for,
-        call with, watch for, watch out for, monitor for, monitored for, observe for, look out for,
-        return precautions, warning signs, seek, warned, risks, differential, to prevent, to avoid, prevention of,
-        come back for, to the emergency room for any, to the emergency department for any, call your, call the,
-        notify, return to the, return to ed, return to er, go to the, may cause, can cause, may experience,
-        may develop, could develop""",
-    Cue(Assertion.HYPOTHETICAL, ahead=5): """risk of, risk for, risk factors for, prn, as needed for,
+        should the patient, should there, in case of, in the event of, return for, return with, call for, call me,
+        call us, to call, call with, watch for, watch out for, monitor for, monitored for, observe for,
+        look out for, return precautions, warning signs, seek, warned, risks, differential, to prevent, to avoid,
+        prevention of, come back, to the emergency room for any, to the emergency department for any, call your,
+        call the, notify, return to the, return to ed, return to er, go to the, may cause, can cause,
+        may experience, may develop, could develop""",
+    Cue(
+        Assertion.HYPOTHETICAL, ahead=5
+    ): """risk of, possibility of, risk for, risk factors for, prn, p.r.n, as needed for,
         screening for, screened for, screen for, prophylaxis for, prophylaxis against, vaccinated against,
         vaccinated for, evaluate for, assess for, tested for, check for, exposure to, exposed to""",
     Cue(Assertion.HYPOTHETICAL, behind=2): """prophylaxis, ppx, precautions, vaccine, vaccination, immunization,
@@ -88,7 +94,7 @@ _LISTED = {
         her2 negative, negative pressure, prior to, year old, years old, month old, months old, day old, week old,
         yr old, day history of, days history of, week history of, weeks history of, month history of,
         months history of, hour history of, history of present, the past, as possible, if possible, even if,
-        as if, no doubt, high risk, returned to the, self""",
+        as if, no doubt, not resuscitate, high risk, returned to the, self""",
 }
 CUES = {phrase: cue for cue, listed in _LISTED.items() for phrase in _phrases(listed)}
 

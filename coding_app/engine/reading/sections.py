@@ -32,36 +32,38 @@ class Heading(NamedTuple):
 
 _DIAGNOSES = r"(?:diagnos[ie]s(?:\(es\)|/es)?|dx)"
 _HEADINGS = {
-    Section.ADMISSION_DIAGNOSES: rf"""(?:admi\w+|pre-?op\w*|initial|differential|referring)\ {_DIAGNOSES}
+    Section.ADMISSION_DIAGNOSES: rf"""(?:admi\w+|pre-?op\w*|initial|preliminary|differential|referring)\ {_DIAGNOSES}
         | {_DIAGNOSES}\ (?:on|at|upon)\ admission | chief\ complaints? | reason\ for\ \w+ | presenting\ complaint""",
-    Section.DISCHARGE_DIAGNOSES: rf"""(?:(?:discharge|final|principal|principle|primary|secondary|other|additional
+    Section.DISCHARGE_DIAGNOSES: rf"""(?:(?:discharge|d/c|final|principal|principle|primary|secondary|other|additional
         |associated|post-?op\w*|active|main|hospital|transfer|admi\w+(?:\ and|\ ?/))\ ?){{0,3}}{_DIAGNOSES}
         (?:\ (?:on|at|upon)\ (?:the\ time\ of\ )?discharge)? | (?:final\ |clinical\ )?impression | assessment
-        | (?:discharge\ |active\ )?problem\ list | comorbidit(?:y|ies) | complications? | cause\ of\ death""",
+        | (?:discharge\ |active\ )?problem\ list | comorbidit(?:y|ies) | complications? | cause\ of\ death
+        | problems\ addressed | injuries""",
     Section.FAMILY_HISTORY: r"family\ (?:medical\ )?(?:history|hx) | fhx?",
     Section.SOCIAL_HISTORY: r"""(?:social|personal)\ (?:history|hx) | shx | habits
         | (?:family|social)(?:\ and\ |/)\w+\ history""",
-    Section.PRESENT_ILLNESS: r"""(?:brief\ )?history\ of\ (?:the\ )?present\w*\ (?:illness|complaint) | hpi
+    Section.PRESENT_ILLNESS: r"""(?:brief\ )?history\ of\ (?:the\ )?(?:present\w*\ )?(?:illness|complaint) | hpi
         | (?:brief\ |clinical\ )?history(?:\ and\ physical)? | presentation""",
     Section.HISTORY: r"""(?:past|previous|prior)\ (?:\w+(?:\ and\ |/|\ ))?(?:\w+\ )?(?:history|hx)
         | (?:medical|surgical)\ (?:history|hx) | pmhx? | pshx?""",
-    Section.HOSPITAL_COURSE: r"""(?:brief\ |summary\ of\ )?(?:hospital|clinical|icu)\ course(?:\ \w+){0,3}
-        | course(?:\ in\ (?:the\ )?hospital)? | assessment(?:\ and\ |/)plan | (?:hospital\ )?summary""",
+    Section.HOSPITAL_COURSE: r"""(?:\w+\ ){0,3}course(?:\ \w+){0,3} | summary\ of\ (?:\w+\ )?stay
+        | assessment(?:\ and\ |/)plan | (?:hospital\ )?summary""",
     Section.ALLERGIES: r"(?:drug\ |medication\ |known\ )?allerg(?:y|ies)(?:\ \w+){0,3}",
-    Section.MEDICATIONS: r"(?:\w+\ )?(?:medications?|meds)(?:\ (?:on|at|upon|prior\ to)\ \w+)?",
+    Section.MEDICATIONS: r"(?:\w+\ )?(?:medications?|medicines|meds)(?:\ (?:on|at|upon|prior\ to)\ \w+)?",
     Section.INSTRUCTIONS: r"""(?:\w+[ -]){0,2}instructions?(?:\ \w+){0,3} | (?:discharge\ )?follow[ -]?up(?:\ \w+)?
-        | return\ precautions | (?:discharge\ )?(?:plan|diet|activity|recommendations)""",
+        | return\ precautions | f/u | advice | appointments | next\ steps | home\ care
+        | (?:discharge\ )?(?:plan|diet|activity|recommendations)""",
     Section.FINDINGS: r"""(?:\w+\ )?(?:physical\ )?exam(?:ination)?(?:\ (?:on|at)\ \w+)?
         | review\ of\ systems | ros | pe
         | (?:\w+\ )?(?:labs|laboratory|results|studies|imaging|findings)(?:\ \w+){0,2} | vital\ signs | vitals""",
     Section.PROCEDURES: r"(?:\w+\ ){0,4}(?:procedures?|operations?)(?:\ performed)?",
-    Section.OTHER: r"""(?:discharge\ )?(?:condition|disposition)(?:\ (?:on|at|upon)\ discharge)? | consult\w* | service
-        | attending | code\ status | addendum""",
+    Section.OTHER: r"""(?:discharge\ )?(?:condition|disposition|dispo)(?:\ (?:on|at|upon)\ discharge)? | consult\w* | service
+        | attending | addendum | \w+\ history""",
 }
 _KNOWN = {section: re.compile(pattern, re.VERBOSE) for section, pattern in _HEADINGS.items()}
 _NAME = r"[A-Za-z][A-Za-z/&()-]*(?:[ \t]{1,2}[A-Za-z/&()-]+){0,6}"
 _CANDIDATE = re.compile(
-    rf"(?:^|(?<=[\r.,;])|(?<=  ))[ \t#*=]{{0,20}}(?P<inline>{_NAME})[ \t*]{{0,3}}:"
+    rf"(?:^|(?<=[\r.,;])|(?<=  ))[ \t#*=]{{0,20}}(?P<inline>{_NAME})[ \t*]{{0,3}}(?::|(?=,1\.))"
     rf"|(?:^|(?<=\r))[ \t#*=]{{0,20}}(?P<alone>{_NAME})[ \t#*=]{{0,20}}(?=[\r\n])",
     re.MULTILINE,
 )
@@ -69,6 +71,13 @@ _PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n|\r[ \t]*\r")
 _NARRATIVE = re.compile(
     r"(?<=[.\r\n])\s*(?:the patient|patient|pt|admitted|(?:he|she) (?:was admitted|presented))\b", re.I
 )
+# After a blank line: a heading that is not known, or a full line of prose.
+_AFTER_A_LIST = re.compile(r"\n[ \t\r]*\n(?=[A-Za-z](?:[^\r\n]{0,40}:|[A-Z /&]{4,40}\r?\n|[^\r\n]{64}))")
+_ENDINGS = {
+    Section.FAMILY_HISTORY: (_PARAGRAPH_BREAK, _NARRATIVE),
+    Section.ALLERGIES: (_PARAGRAPH_BREAK, _NARRATIVE),
+    Section.DISCHARGE_DIAGNOSES: (_AFTER_A_LIST,),
+}
 
 
 def find_headings(text: str) -> list[Heading]:
@@ -95,13 +104,13 @@ def _starts_unknown_section(name: str, current: Section) -> bool:
 
 
 def _with_implied_ends(text: str, headings: list[Heading]) -> list[Heading]:
-    """Family history and allergies change the meaning of all beneath them, so they end where the story resumes."""
+    """Some sections change the meaning of all beneath them, so they end where the story resumes."""
     closed = []
     for heading, limit in zip(headings, [*(heading.start for heading in headings[1:]), len(text)], strict=False):
         closed.append(heading)
-        if heading.section in (Section.FAMILY_HISTORY, Section.ALLERGIES):
+        if rules := _ENDINGS.get(heading.section):
             body = limit - len(text[heading.end : limit].lstrip(" \t\r\n,")) + 1
-            ends = [end.start() for rule in (_PARAGRAPH_BREAK, _NARRATIVE) if (end := rule.search(text, body, limit))]
+            ends = [end.start() for rule in rules if (end := rule.search(text, body, limit))]
             if ends:
                 closed.append(Heading(Section.NONE, min(ends), min(ends)))
     return closed

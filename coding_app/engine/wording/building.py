@@ -21,7 +21,8 @@ Quality = tuple[bool, bool, Source]  # Is a part, is residual, source: the least
 # On its own, one of these names no condition.
 TOO_GENERAL = """left right bilateral acute chronic disease syndrome history status examination normal abnormal upper
     lower multiple primary secondary complication condition finding test treatment lesion effect use care problem
-    severe mild moderate single first second third late early open closed general person place activity body"""
+    severe mild moderate single first second third late early open closed general person place activity body
+    axis stress wound mother outcome prosecution discharge delivery referral"""
 PLAIN_TERMS = 2
 VAGUE = re.compile(r"unspecified|without|uncomplicated|not stated|not otherwise|not specified", re.I)
 

@@ -10,14 +10,17 @@ from coding_app.engine.arrays import Columns, Floats, Integers, best_of_each, ex
 from coding_app.engine.reading.cues import Assertion
 from coding_app.engine.reading.note import SECTIONS
 from coding_app.engine.reading.sections import Section
+from coding_app.engine.wording.links import presumed_links
 from coding_app.engine.wording.matching import Matcher, Matches, Places
 from coding_app.engine.wording.titles import Context
 from coding_app.terminology import CodeSystem
 
 WHOLE = 0.999
+CLEARLY = 0.6
 MOST_CODES = 400
 # Where a condition is named without being diagnosed.
 ASIDES = [SECTIONS.index(section) for section in (Section.ALLERGIES, Section.INSTRUCTIONS, Section.MEDICATIONS)]
+ADMISSION = SECTIONS.index(Section.ADMISSION_DIAGNOSES)
 DIAGNOSES = SECTIONS.index(Section.DISCHARGE_DIAGNOSES)
 
 
@@ -66,7 +69,11 @@ def find_wording(matcher: Matcher, system: CodeSystem, places: Places) -> Wordin
     rows = np.flatnonzero((strongest[node] >= least) & (quality >= 0.4 * strongest[node]))
     clauses = places.clause[matches.anchor[match[rows]]]
     rows = rows[best_of_each(node[rows].astype(np.int64) * (len(places.clause) + 1) + clauses, quality[rows])]
-    entry, match, quality, node = entry[rows], match[rows], quality[rows], node[rows]
+    is_clear = (quality[rows] > CLEARLY) & (places.assertions[matches.anchor[match[rows]]] < Assertion.FAMILY)
+    repeats, linked, absorbed = presumed_links(system, node[rows], is_clear)
+    rows, node = np.append(rows, rows[repeats]), np.append(node[rows], linked).astype(np.int32)
+    rows, node = rows[order := np.argsort(node, kind="stable")], node[order]
+    entry, match, quality = entry[rows], match[rows], quality[rows]
 
     chosen = matches.select(match)
     assertion = places.assertions[chosen.anchor]
@@ -100,6 +107,7 @@ def find_wording(matcher: Matcher, system: CodeSystem, places: Places) -> Wordin
         "section": places.sections[chosen.anchor[best]],
         "position": chosen.anchor[best] / max(1, len(places.terms)),
         **{name: column[match[best]] for name, column in shape.items()},
+        "is_refined": _is_refined(system, mentions, shape["is_subsumed"][match], nodes) | np.isin(nodes, absorbed),
         **_tallies(mentions, group, best, places.sections[chosen.anchor]),
     }
     return Wording(nodes, best, {name: column.astype(np.float32) for name, column in features.items()}, mentions)
@@ -120,12 +128,15 @@ def _shape(matcher: Matcher, places: Places, matches: Matches) -> Columns:
     winners = best_of_each(covered, says[firm[owner]] - 0.1 * gap[firm[owner]])
     claim, claim_first, claim_last = np.zeros(size), np.arange(size), np.arange(size)
     claimant = firm[owner[winners]]
-    claim[covered[winners]] = says[claimant]
+    claim_phrase = np.zeros(size, dtype=np.int64)
+    claim[covered[winners]], claim_phrase[covered[winners]] = says[claimant], matches.phrase[claimant]
     claim_first[covered[winners]], claim_last[covered[winners]] = matches.first[claimant], matches.last[claimant]
 
     ends = (matches.first, matches.last)
     is_inside = (claim_first[matches.anchor] <= matches.first) & (claim_last[matches.anchor] >= matches.last)
-    is_subsumed = is_inside & (claim[matches.anchor] > says + 0.01)
+    claim_terms = matcher.lexicon.phrase_terms[claim_phrase[matches.anchor]]
+    is_claimed_term = (claim_terms == places.numbers[matches.anchor, None]).any(axis=1)
+    is_subsumed = is_inside & is_claimed_term & (claim[matches.anchor] > says + 0.01)
     is_borrowing = ~is_inside & ((claim_first[ends[0]] < matches.first) | (claim_last[ends[1]] > matches.last))
     is_taken = ~is_whole & (claim[matches.anchor] > 0)
     fit = (
@@ -159,6 +170,19 @@ def _neighbour_weight(matcher: Matcher, places: Places, ends: Integers, step: in
     return np.where(touches & (beside != ends), matcher.lexicon.term_weights[places.numbers[beside]], -1)
 
 
+def _is_refined(
+    system: CodeSystem, mentions: Mentions, is_subsumed: NDArray[np.bool_], nodes: Integers
+) -> NDArray[np.bool_]:
+    """Whether the note somewhere says it more exactly, in the words of a code of the same section."""
+    stated = mentions.is_whole & mentions.is_present
+    vague = np.flatnonzero(stated & is_subsumed)
+    exact = np.flatnonzero(stated & ~is_subsumed & (mentions.quality > CLEARLY))
+    section = system.parents[system.categories[mentions.node]].astype(np.int64)
+    tokens, owner = expand_ranges(mentions.first[exact], mentions.last[exact] + 1)
+    is_covered = np.isin(section[vague] << 32 | mentions.first[vague], section[exact[owner]] << 32 | tokens)
+    return np.isin(nodes, mentions.node[vague[is_covered]])
+
+
 def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Integers) -> Columns:
     """What all of a code's mentions say together."""
     size = len(best)
@@ -178,6 +202,7 @@ def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Inte
     place = mentions.first + 1
     last_support = highest(place * (supports & ~np.isin(sections, ASIDES)))
     is_ruled_out = highest(place * (is_telling & (mentions.assertion == Assertion.RULED_OUT))) > last_support
+    is_ruled_out |= count(is_telling & (mentions.assertion >= Assertion.NEGATED) & (sections == DIAGNOSES)) > 0
     is_ruled_out &= count(in_diagnoses) == 0
     is_doubt_settled = highest(place * (is_telling & (mentions.assertion >= Assertion.NEGATED))) > last_support
     is_doubt_settled &= count(is_stated | in_diagnoses) == 0
@@ -190,5 +215,6 @@ def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Inte
         "stated_mentions": count(is_stated),
         "is_denied": (count(supports) == 0) | is_ruled_out | is_doubt_settled,
         "diagnosis_quality": highest(mentions.quality * in_diagnoses),
+        "admission_quality": highest(mentions.quality * (supports & (sections == ADMISSION))),
         "is_aside": count(supports & ~np.isin(sections, ASIDES)) == 0,
     }

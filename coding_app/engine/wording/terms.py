@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from coding_app.engine.reading.cues import words
-from coding_app.engine.text import Token, stem, tokenize
+from coding_app.engine.text import Token, stem, tokenize_phrase
 
 # They carry no meaning of their own, and count for little between two terms.
 GLUE = words(
@@ -13,6 +13,9 @@ GLUE = words(
 )
 # A letter or number after these is part of a name: hepatitis A, stage 3.
 BEFORE_A_LABEL = words("type stage grade class group hepatitis hep vitamin influenza factor trisomy diabetes dm ckd")
+GLUE_STEMS = frozenset(map(stem, GLUE))
+AMBIGUOUS = words("as all cap hit pad doe")
+KINDS_OF_CANCER = ("carcinoma", "sarcoma")
 NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "3a": "3", "3b": "3", "one": "1", "two": "2"}
 
 
@@ -32,6 +35,9 @@ class Normaliser:
         self.paraphrases = paraphrases
         self._expansions = {short: _stems(meaning) for short, meaning in abbreviations.items()}
         self._rewrites = {_stems(variant): _stems(usual) for variant, usual in paraphrases.items()}
+        # The usual words of one paraphrase may be the variant of another.
+        for variant, usual in list(self._rewrites.items()):
+            self._rewrites[variant] = tuple(name for word in usual for name in self._rewrites.get((word,), (word,)))
         self._longest: dict[str, int] = {}
         for variant in self._rewrites:
             self._longest[variant[0]] = max(len(variant), self._longest.get(variant[0], 0))
@@ -42,19 +48,18 @@ class Normaliser:
         terms = []
         at = 0
         while at < len(names):
-            rewritten, length = self._rewrite(names, at)
-            first, last = stems[at][1], stems[at + length - 1][1]
+            rewritten, length = self._rewrite(names, at) if names[at] in self._longest else ((names[at],), 1)
             for name in rewritten:
                 if name not in GLUE_STEMS:
-                    terms.append(Term(name, first, last))
+                    terms.append(Term(name, stems[at][1], stems[at + length - 1][1]))
             at += length
         return terms
 
     def names(self, wording: str) -> list[str]:
-        return [term.name for term in self.terms(wording, tokenize(wording)) if term.name]
+        return [term.name for term in self.terms(wording, tokenize_phrase(wording)) if term.name]
 
     def _rewrite(self, names: list[str], at: int) -> tuple[tuple[str, ...], int]:
-        for length in range(min(self._longest.get(names[at], 0), len(names) - at), 0, -1):
+        for length in range(min(self._longest[names[at]], len(names) - at), 0, -1):
             if usual := self._rewrites.get(tuple(names[at : at + length])):
                 return usual, length
         return (names[at],), 1
@@ -70,16 +75,18 @@ class Normaliser:
                     expansion = None
             if expansion:
                 yield from ((name, number) for name in expansion)
+            elif word.endswith(KINDS_OF_CANCER) and word not in KINDS_OF_CANCER:
+                # Pathologists coin these freely, so the kind is split from its prefix.
+                kind = next(kind for kind in KINDS_OF_CANCER if word.endswith(kind))
+                yield from ((name, number) for name in (word.removesuffix(kind), kind) if name != "adeno")
             elif previous in BEFORE_A_LABEL and (len(word) == 1 or word in NUMERALS) and word.isalnum():
                 is_article = written == "a" and previous not in ("hepatitis", "hep", "influenza", "vitamin")
+                if previous == "ckd" and not is_article:
+                    yield stem("stage"), number
                 yield (word if is_article else _label(word)), number
             else:
                 yield (stem(word) if word[:1].isalpha() else ""), number
             previous = word
-
-
-AMBIGUOUS = words("as all cap hit pad doe")
-GLUE_STEMS = frozenset(map(stem, GLUE))
 
 
 def _reads_as_a_word(text: str, start: int, end: int) -> bool:
@@ -92,7 +99,7 @@ def _label(word: str) -> str:
 
 
 def _stems(phrase: str) -> tuple[str, ...]:
-    found = [token.word for token in tokenize(phrase)]
+    found = [token.word for token in tokenize_phrase(phrase)]
     return tuple(
         _label(word) if previous in BEFORE_A_LABEL and len(word) == 1 else stem(word)
         for previous, word in zip(["", *found], found, strict=False)

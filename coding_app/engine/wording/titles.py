@@ -40,6 +40,7 @@ _EMPTY_WORDS = re.compile(
     r"|(?:site|part|type|organism|cause|episode of care) unspecified|initial episode of care"
     r"|unspecified|nos|nec|other|others|specified|certain|alone|uncomplicated|nonspecific|site|sites)\b"
 )
+_EPONYM = re.compile(r"\[([A-Z][a-z][^\[\]]*)\]$")
 _CHOICE = re.compile(r"([\w'-]+),? (?:and/or|and|or) ([\w'-]+)")
 MOST_READINGS = 6
 
@@ -55,6 +56,8 @@ def readings(wording: str) -> Iterator[Reading]:
         text = _CONTEXTS[context].sub("", text)
     text = " ".join(_EMPTY_WORDS.sub(" ", _EXCLUSIONS.sub(" ", text)).split())
     yield Reading(text, context, False, is_residual)
+    if eponym := _EPONYM.search(wording):
+        yield Reading(eponym[1], context, True, is_residual)
     parts = [text]
     while len(parts) < MOST_READINGS and _CHOICE.search(parts[0]):
         parts = [_CHOICE.sub(side, part, count=1) for part in parts for side in (r"\1", r"\2")]

@@ -1,6 +1,8 @@
 import json
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +39,8 @@ class Command(FileCommand):
             Path(path).stat()  # A mistyped name should not wait for the starter to be fitted.
         model = _model(options["model"], options["code_system"])
 
-        from coding_app.engine.scorer import Scorer
+        with _hidden("sklearn", "pandas", "scipy.stats"):
+            from coding_app.engine.scorer import Scorer
 
         scorer = Scorer(model)
         for case in read_cases(options["files"], model.system):
@@ -48,6 +51,18 @@ class Command(FileCommand):
                 self.stdout.write(json.dumps(scores.to_line(case.id, case.text)))
             else:
                 self.stdout.write("\n".join(map(_printable, _table(case, scores, model))) + "\n\n")
+
+
+@contextmanager
+def _hidden(*modules: str) -> Iterator[None]:
+    """NLTK and LightGBM import these if they can, for features that scoring never uses. It costs three seconds."""
+    absent = [name for name in modules if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 def _model(path: Path | None, system_name: str | None) -> Model:
@@ -91,4 +106,6 @@ def _cut(text: str, width: int) -> str:
 
 def _printable(line: str) -> str:
     """A note must not be able to send escape sequences to a terminal."""
+    encoding = sys.stdout.encoding or "utf-8"
+    line = line.encode(encoding, errors="replace").decode(encoding)
     return "".join(character if character.isprintable() else "?" for character in line)

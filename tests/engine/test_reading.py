@@ -1,0 +1,98 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coding_app.engine import text as text_module
+from coding_app.engine.reading.note import read_note
+from coding_app.engine.results import Case
+from coding_app.engine.text import stem, tokenize, tokenize_phrase
+from coding_app.engine.vocabulary import Vocabulary
+
+
+def said_of(word, text):
+    note = read_note(text)
+    place = [token.word for token in note.tokens].index(word)
+    return note.span(place, place, note.assertions[place])
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("She has gout.", "affirmed"),
+        ("A three day history of gout.", "affirmed"),
+        ("History of asthma, admitted with gout.", "affirmed"),
+        ("She denies gout.", "negated"),
+        ("Tests for lupus and gout were negative.", "negated"),
+        ("Possible gout.", "uncertain"),
+        ("Gout is suspected.", "uncertain"),
+        ("h/o asthma, eczema and gout", "historical"),
+        ("PAST MEDICAL HISTORY:\nGout", "historical"),
+        ("Her brother has gout.", "family"),
+        ("Come back if the gout returns.", "hypothetical"),
+    ],
+)
+def test_each_status(text, status):
+    assert said_of("gout", text).status == status
+
+
+@pytest.mark.parametrize(
+    ("text", "section"),
+    [
+        ("Discharge Diagnoses:\n1. Gout", "discharge diagnoses"),
+        ("FINAL DIAGNOSIS\rGout\r", "discharge diagnoses"),
+        ("DIET: Regular.,DISCHARGE DIAGNOSES,1. Gout.", "discharge diagnoses"),
+        ("## Brief Hospital Course\nRHEUMATOLOGY: gout", "hospital course"),
+        ("Admitting diagnosis: gout", "admission diagnoses"),
+        ("Medications on discharge: colchicine for gout", "medications"),
+        ("Allergies: none.\nThe patient has gout.", ""),
+        ("Follow-up instructions: see us about the gout", "instructions"),
+    ],
+)
+def test_each_section(text, section):
+    assert said_of("gout", text).section == section
+
+
+@pytest.mark.parametrize(
+    "pair", ["fractures fractured", "anemia anemic", "stenosis stenotic", "edema edematous", "allergies allergy"]
+)
+def test_forms_of_a_word_share_a_stem(pair):
+    assert len(set(map(stem, pair.split()))) == 1
+
+
+@pytest.mark.parametrize(
+    "pair", ["aids aid", "hepatitis hepatic", "arteritis artery", "colostomy colon", "organism organ"]
+)
+def test_different_things_do_not(pair):
+    assert len(set(map(stem, pair.split()))) == 2
+
+
+def test_the_vocabulary_has_no_numbers_identifiers_placeholders_or_titled_names():
+    text = (
+        "Dr. Ana Quill saw [**Last Name 12**] ___ on 12/25/2014, MRN A12345, at ana@example.org: no fevers, fever 38.5"
+    )
+    assert sorted(Vocabulary.build([text]).words) == ["fevers", "mrn", "no", "saw"]
+
+
+def test_the_vocabulary_keeps_the_words_in_most_documents():
+    assert Vocabulary.build(["gout gout gout cough", "cough rash", "rash cough"], size=2).words == ["cough", "rash"]
+
+
+def test_a_long_text_in_pieces_has_the_same_tokens(monkeypatch):
+    text = "s/p CABG, non-smoker; [**Name**] had Crohn’s\n" * 20
+    monkeypatch.setattr(text_module, "PIECE", 100)
+    assert tokenize(text) == tokenize_phrase(text)
+
+
+WORDS = st.sampled_from(
+    ["no", "pneumonia", "CHF", "mother", "had", "if", "ruled out", "FH:", "DIAGNOSIS:", "🙂", "İ", "s/p"]
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(WORDS | st.sampled_from(" \r\n.,:(") | st.text(max_size=4), max_size=25), st.sampled_from(["", " "]))
+def test_any_text_is_scored_with_spans_inside_it(starter, parts, space):
+    text = space.join(parts)
+    (scores,) = starter.score([Case("note", text, ("486",))], top=10)
+    spans = [span for score in scores.suggestions + scores.assigned for span in score.evidence] + scores.mentions
+    assert all(0 <= span.start < span.end <= len(text) for span in spans)
+    assert all(0 <= score.probability <= 1 for score in scores.suggestions + scores.assigned)
