@@ -40,7 +40,7 @@ def test_a_code_without_examples_or_known_wording_cannot_be_assessed(read):
 
 
 def test_a_vaguer_code_is_neither_a_swap_nor_missing(read):
-    scores = read("DISCHARGE DIAGNOSES:\n1. Neutropenia after treatment.\n", "288.03")
+    scores = read("DISCHARGE DIAGNOSES:\n1. Mucositis.\n", "528.01")
     assert scores.assigned[0].flags == ["cannot_assess"]
     assert not any(score.flags for score in scores.suggestions)
 

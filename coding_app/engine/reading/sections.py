@@ -57,7 +57,8 @@ _HEADINGS = {
         | review\ of\ systems | ros | pe
         | (?:\w+\ )?(?:labs|laboratory|results|studies|imaging|findings)(?:\ \w+){0,2} | vital\ signs | vitals""",
     Section.PROCEDURES: r"(?:\w+\ ){0,4}(?:procedures?|operations?)(?:\ performed)?",
-    Section.OTHER: r"""(?:discharge\ )?(?:condition|disposition|dispo)(?:\ (?:on|at|upon)\ discharge)? | consult\w* | service
+    Section.OTHER: r"""(?:discharge\ )?(?:condition|disposition|dispo)(?:\ (?:on|at|upon)\ discharge)?
+        | consult\w* | service
         | attending | addendum | \w+\ history""",
 }
 _KNOWN = {section: re.compile(pattern, re.VERBOSE) for section, pattern in _HEADINGS.items()}
