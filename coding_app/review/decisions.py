@@ -9,6 +9,7 @@ from django.utils import timezone
 from coding_app.accounts.models import User
 from coding_app.charts.models import Chart, Event
 from coding_app.charts.validation import LONGEST_CODE, check_text, clean_reason
+from coding_app.engine.results import CodeScore, Scores
 from coding_app.errors import InputError
 from coding_app.formats.limits import CODES_PER_CHART
 from coding_app.review.changes import changing, record
@@ -27,8 +28,12 @@ class _Sheet:
     def __init__(self, actor: User, chart: Chart) -> None:
         self.actor = actor
         self.chart = chart
-        scores = chart.get_scores()
-        self.scores = {score.code: score for score in [*scores.suggestions, *scores.assigned]} if scores else {}
+        scores = chart.get_scores() or Scores([], [])
+        categories = [CodeScore(entry.code, entry.probability, None) for entry in scores.shortlist if entry.choose]
+        self.scores = {score.code: score for score in [*scores.suggestions, *categories, *scores.assigned]}
+        # A code far down the ranking was never shown, so a coder who finds it owes the model nothing.
+        self.shown = {code for entry in scores.shortlist for code in (entry.code, *entry.alternatives)}
+        self.shown |= {score.swap_to or score.code for score in self.scores.values() if score.flags}
         self.decisions = {decision.code: decision for decision in chart.decisions.all()}
         rows = serializers.serialize("json", [*self.decisions.values(), *chart.overrides.all()])
         self.step = UndoStep(chart=chart, codes=list(chart.codes), rows=rows)
@@ -65,8 +70,7 @@ class _Sheet:
         decision = self.decisions.get(code) or Decision(chart=self.chart, code=code, code_system=self.chart.code_system)
         if "verdict" in values or decision.pk is None:
             score = self.scores.get(code)
-            submitted = code in self.chart.submitted_codes
-            decision.origin = Origin.SUBMITTED if submitted else Origin.SUGGESTED if score else Origin.MANUAL
+            decision.origin = decision.origin or self._origin(code, values.get("verdict"))
             decision.version_id = self.chart.scoring.version_id if score else None
             decision.probability, decision.flags = (score.probability, score.flags) if score else (None, [])
             decision.user, decision.at = self.actor, timezone.now()
@@ -74,6 +78,11 @@ class _Sheet:
             setattr(decision, name, value)
         decision.save()
         return decision
+
+    def _origin(self, code: str, verdict: object) -> Origin:
+        if code in self.chart.submitted_codes:
+            return Origin.SUBMITTED
+        return Origin.SUGGESTED if code in self.shown or verdict == Verdict.REJECTED else Origin.MANUAL
 
     def confirm(self, code: str, **values: object) -> Decision:
         return self.decide(code, verdict=Verdict.ACCEPTED, reason="", swapped_to="", **values)
@@ -105,8 +114,7 @@ def reject(*, actor: User, chart: Chart, code: str, reason: str, revision: int |
     """Turn down a suggestion, or take a code off the chart."""
     with _deciding(actor, chart, revision) as sheet:
         code, reason = sheet.read(code), clean_reason(reason)
-        offered = {step for scored in sheet.scores for step in sheet.chart.system.path(scored)}
-        if code not in sheet.chart.codes and code not in offered:
+        if code not in sheet.chart.codes and code not in sheet.scores:
             raise InputError(f"{code} is neither on this chart nor suggested for it.")
         sheet.remove(code)
         sheet.tell(Kind.REJECTED, code, reason, sheet.decide(code, verdict=Verdict.REJECTED, reason=reason))

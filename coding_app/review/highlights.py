@@ -14,7 +14,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from coding_app.charts.models import Note
 
-_HEADING = re.compile(r"^[A-Z][A-Za-z /&'-]{2,45}:|\b[A-Z][A-Z /&'-]{6,45}:|^[A-Z][A-Z /&'-]{6,45}(?=\r?$)", re.MULTILINE)
+_HEADING = re.compile(
+    r"^[A-Z][A-Za-z /&'-]{2,45}:|\b[A-Z][A-Z /&'-]{6,45}:|^[A-Z][A-Z /&'-]{6,45}(?=\r?$)", re.MULTILINE
+)
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 
 

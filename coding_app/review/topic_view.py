@@ -1,6 +1,7 @@
 """A chart as HSLDA sees it: probabilities down the tree, and its words by topic."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -30,8 +31,10 @@ class Tree:
 
     def __init__(self, chart: Chart) -> None:
         self._system = chart.system
-        mix = tuple(chart.scoring.scores["topic_mix"]) if chart.scored else ()
-        self._index, self._probabilities = _probabilities(chart.scoring.version, mix) if mix else _NOTHING
+        self._index: dict[str, int] = {}
+        if chart.scored and (mix := tuple(chart.scoring.scores["topic_mix"])):
+            with suppress(InputError, FileNotFoundError):  # A chart stays workable though its model's file is damaged.
+                self._index, self._probabilities = _probabilities(chart.scoring.version, mix)
 
     def node(self, code: str) -> Node:
         probability = float(self._probabilities[self._index[code]]) if code in self._index else None
@@ -45,15 +48,9 @@ class Tree:
         return [self.node(child) for child in self._system.children(code)]
 
 
-_NOTHING: tuple[dict[str, int], NDArray[np.float32]] = ({}, np.empty(0, dtype=np.float32))
-
-
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=64)  # Every decision renders the chart again.
 def _probabilities(version: ModelVersion, mix: tuple[float, ...]) -> tuple[dict[str, int], NDArray[np.float32]]:
-    try:
-        model = model_for(version)
-    except (InputError, FileNotFoundError):  # A chart stays workable though its model's file is damaged.
-        return _NOTHING
+    model = model_for(version)
     return model.system.index, model.tree_probabilities(np.array(mix)).astype(np.float32)
 
 

@@ -12,8 +12,6 @@ from coding_app.review.models import Decision, Verdict
 from coding_app.review.topic_view import Node, Tree
 from coding_app.terminology.poa import is_poa_exempt
 
-LONGEST_PLAIN_LIST = 15  # For a model that gives no short list of its own.
-
 
 @dataclass(frozen=True)
 class Choice:
@@ -121,9 +119,8 @@ class Worksheet:
         return row
 
     def _offered_rows(self) -> Iterator[Row]:
-        plain = [ShortlistEntry(score.code, score.probability or 0) for score in self.scores.suggestions]
         shown = set(self._settled)
-        for entry in self.scores.shortlist or plain[:LONGEST_PLAIN_LIST]:
+        for entry in self.scores.shortlist:
             if row := self._entry_row(entry):
                 shown |= {row.code, *(choice.code for choice in row.choices)}
                 yield row

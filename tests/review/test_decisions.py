@@ -4,10 +4,11 @@ from django.core.exceptions import PermissionDenied
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import State
+from coding_app.engine.results import CodeScore
 from coding_app.errors import InputError
 from coding_app.review import claims, decisions, workflow
 from coding_app.review.models import Origin
-from tests.charts.samples import NOTE, SUBMITTED, fresh, scored_chart
+from tests.charts.samples import NOTE, SUBMITTED, fresh, scored_chart, scores
 
 
 @pytest.fixture
@@ -27,6 +28,20 @@ def test_a_decision_records_who_made_it_and_what_the_model_said(on):
         (Origin.SUGGESTED, 0.92, ["missing"], chart.scoring.version_id),
         (Origin.MANUAL, None, [], None),
         (Origin.SUBMITTED, 0.95, [], chart.scoring.version_id),
+    ]
+
+
+def test_only_what_the_page_offered_counts_as_suggested(coder):
+    result = scores()
+    result.suggestions.append(CodeScore("274.9", 0.01, 0.01))
+    on = {"actor": coder, "chart": scored_chart(result=result)}
+    decisions.accept(**on, code="274.9")
+    decisions.accept(**on, code="428.23")
+    chart = decisions.reject(**on, code="250.0", reason="Not documented")
+    assert list(chart.decisions.values_list("origin", "probability")) == [
+        (Origin.MANUAL, 0.01),
+        (Origin.SUGGESTED, 0.9),
+        (Origin.SUGGESTED, 0.8),
     ]
 
 
