@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -39,15 +39,15 @@ def private_postgres(*, durable=False):
     """Tests need not wait for the disk; a benchmark must."""
     if find_postgres() is None:
         raise RuntimeError("PostgreSQL is not installed.")
-    with tempfile.TemporaryDirectory(prefix="hslda-pg-") as name:
-        folder = Path(name)
+    with ExitStack() as cleanup:
+        # Not a TemporaryDirectory, which at exit would remove itself before the server is stopped.
+        folder = Path(tempfile.mkdtemp(prefix="hslda-pg-"))
+        cleanup.callback(shutil.rmtree, folder)
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres")
         server, data = Postgres(folder), folder / "data"
         server.run("initdb", "-D", data, "--username=coder", "--auth=trust", "--encoding=UTF8", "--no-sync")
         options = f"-c listen_addresses='' -c unix_socket_directories={folder} -c fsync={durable}"
         server.run("pg_ctl", "start", "-D", data, "--wait", "--timeout=180", "--log", folder / "log", "-o", options)
-        try:
-            yield server
-        finally:
-            server.run("pg_ctl", "stop", "-D", data, "--mode=immediate")
+        cleanup.callback(server.run, "pg_ctl", "stop", "-D", data, "--mode=immediate")
+        yield server
