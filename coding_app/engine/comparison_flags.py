@@ -18,8 +18,8 @@ from coding_app.engine.evaluation import DOUBTS
 from coding_app.engine.results import Case, Flag, Scores, Thresholds
 
 # Scoring with these raises every flag that any thresholds could, so that one pass serves them all.
-WIDEST = Thresholds(missing=0.01, unsupported=0.99)
-PERCENTS = range(1, 100)
+WIDEST = Thresholds(missing=0.005, unsupported=0.995)
+CUTS = np.arange(1, 200) / 200  # Every half percent.
 _DRAWS = 50
 
 
@@ -84,31 +84,31 @@ def flag_precision(weights: np.ndarray, planted: Sequence[Planted], raised: Sequ
 def threshold_table(
     untouched: Sequence[list[Doubt]], planted: Sequence[Planted], doubts: Sequence[list[Doubt]]
 ) -> dict[str, list[dict[str, float | None]]]:
-    """For each kind of flag, a row for each of PERCENTS.
+    """For each kind of flag, a row for each of CUTS.
 
     `per_chart` counts flags on the charts as they were coded; `precision` and `caught` come from the planted mistakes.
     A swap for a more specific code can be offered at any probability, and counts here only below the threshold.
     """
     table: dict[str, list[dict[str, float | None]]] = {}
-    cuts = np.array(PERCENTS) / 100
     pairs = [(doubt, doubt.is_right(truth)) for truth, chart in zip(planted, doubts, strict=True) for doubt in chart]
     for kind, is_missing in (("missing", True), ("unsupported", False)):
         mistakes = sum((truth.removed if is_missing else truth.added) is not None for truth in planted)
-        usual = _raised([doubt for chart in untouched for doubt in chart], is_missing, cuts)
-        raised = _raised([doubt for doubt, _ in pairs], is_missing, cuts)
-        right = _raised([doubt for doubt, is_right in pairs if is_right], is_missing, cuts)
+        usual = _raised([doubt for chart in untouched for doubt in chart], is_missing)
+        raised = _raised([doubt for doubt, _ in pairs], is_missing)
+        right = _raised([doubt for doubt, is_right in pairs if is_right], is_missing)
         table[kind] = [
             {
+                "threshold": cut,
                 "per_chart": round(everyday / len(untouched), 3),
                 "precision": round(hits / flags, 3) if flags else None,
                 "caught": round(hits / mistakes, 3) if mistakes else None,
             }
-            for everyday, flags, hits in zip(usual, raised, right, strict=True)
+            for cut, everyday, flags, hits in zip(CUTS.tolist(), usual, raised, right, strict=True)
         ]
     return table
 
 
-def _raised(doubts: list[Doubt], is_missing: bool, cuts: np.ndarray) -> list[int]:
+def _raised(doubts: list[Doubt], is_missing: bool) -> list[int]:
     probabilities = np.sort([doubt.probability for doubt in doubts if doubt.is_missing == is_missing])
-    below = np.searchsorted(probabilities, cuts)
+    below = np.searchsorted(probabilities, CUTS)
     return (len(probabilities) - below if is_missing else below).tolist()

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 from itertools import chain
 from threading import Lock
@@ -101,7 +101,7 @@ class _Searcher:
                 yield _TYPO, *_starting_with(vocabulary, word[:at] + word[at + 1] + word[at] + word[at + 2 :])
         if not word.isdigit():
             yield _PREFIX, first, last
-        forms = [(_TYPO, near) for near in self._misspelt(word)] if first == last else []
+        forms = self._misspelt(word) if first == last else []
         forms += [(_PARAPHRASE, other) for other in self._paraphrases.get(word, ())]
         if len(word) > 3:
             forms += [(_PLURAL, word + "s"), (_PLURAL, word.removesuffix("s"))]
@@ -110,13 +110,14 @@ class _Searcher:
             if vocabulary[position : position + 1] == [form]:
                 yield quality, position, position + 1
 
-    def _misspelt(self, word: str) -> list[str]:
+    def _misspelt(self, word: str) -> list[tuple[float, str]]:
         if len(word) < 4 or not word.isalpha():
             return []
         # Letter counts rule out nearly every word at once, which leaves difflib a few dozen.
         differences = np.abs(self._letters - _letter_counts([word])).sum(axis=0)
         near = [self._index.vocabulary[row] for row in np.flatnonzero(differences <= 2 + len(word) // 6)]
-        return get_close_matches(word, near, n=3, cutoff=0.75)
+        closest = get_close_matches(word, near, n=3, cutoff=0.75)
+        return sorted((_TYPO * SequenceMatcher(None, each, word).ratio() ** 2, each) for each in closest)
 
 
 def _starting_with(vocabulary: list[str], start: str) -> tuple[int, int]:

@@ -48,10 +48,10 @@ class ScheduleForm(forms.Form):
 
 
 class ThresholdsForm(forms.Form):
-    """In whole percent."""
+    """In percent."""
 
-    missing = forms.IntegerField(min_value=1, max_value=99)
-    unsupported = forms.IntegerField(min_value=1, max_value=99)
+    missing = forms.FloatField(min_value=0.5, max_value=99.5)
+    unsupported = forms.FloatField(min_value=0.5, max_value=99.5)
 
     def thresholds(self) -> Thresholds:
         return Thresholds(**{name: percent / 100 for name, percent in self.cleaned_data.items()})

@@ -62,7 +62,7 @@ class Step(models.Model):
     retraining = models.ForeignKey(Retraining, models.CASCADE, related_name="steps", db_index=False)
     stage = models.CharField(max_length=12, choices=Retraining.State)
     unit = models.CharField(max_length=100, blank=True)
-    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="retraining_steps")
     is_done = models.BooleanField(default=False)
     trace = models.JSONField(default=list)  # Pairs of the fraction done and the log-likelihood.
 
@@ -80,7 +80,7 @@ class Report(models.Model):
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="reports")
     against = models.ForeignKey(ModelVersion, models.CASCADE, null=True, related_name="+")
     is_demo = models.BooleanField(default=False)  # The charts were synthetic.
-    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="model_reports")
     verdict = models.CharField(max_length=10, blank=True)
     figures = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -122,7 +122,7 @@ class CorpusAudit(models.Model):
     is_demo = models.BooleanField()
     charts = models.PositiveIntegerField()
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    jobs = models.ManyToManyField(Job, related_name="+")
+    jobs = models.ManyToManyField(Job, related_name="corpus_audits")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

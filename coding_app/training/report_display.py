@@ -13,8 +13,8 @@ FIGURES = {
     "p_at_8": ("P@8", "Share of the first 8 suggestions that are right"),
     "r_at_15": ("R@15", "Share of the right codes among the first 15"),
     "f1": ("Micro F1", "Precision and recall of the codes at 30% or more"),
-    "macro_f1": ("Macro F1", "The same, with rare codes counting as much as common ones"),
-    "hierarchical_f1": ("Hierarchical F1", "The same, with credit for the right branch"),
+    "macro_f1": ("Macro F1", "The mean F1 of the codes on these charts, rare and common alike"),
+    "hierarchical_f1": ("Hierarchical F1", "Micro F1 with credit for the right branch"),
     "calibration_error": ("Calibration error", "Gap between stated and real probability; lower is better"),
     "flag_precision": ("Flag precision", "Share of flags that find a planted mistake"),
 }
@@ -83,6 +83,7 @@ def threshold_rows(thresholds: Thresholds, figures: dict[str, Any] | None) -> di
     """For each kind of flag, the threshold in percent and what a report expects of it."""
     rows = {}
     for kind, threshold in (("missing", thresholds.missing), ("unsupported", thresholds.unsupported)):
-        percent = min(max(round(100 * threshold), 1), 99)
-        rows[kind] = {"percent": percent, "expected": figures["thresholds"][kind][percent - 1] if figures else None}
+        measured = figures["thresholds"][kind] if figures else []
+        nearest = min(measured, key=lambda row: abs(row["threshold"] - threshold), default=None)
+        rows[kind] = {"percent": f"{100 * threshold:g}", "expected": nearest}
     return rows

@@ -1,13 +1,15 @@
 """What a model's topics are about."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 from django.conf import settings
-from django.db.models import QuerySet
 
 from coding_app.charts.models import Chart, ChartQuerySet, TopicMix
+from coding_app.charts.topics import POOL_SIZE
+from coding_app.engine.arrays import top
 from coding_app.engine.model import Model
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.running import RunningJob
@@ -35,42 +37,53 @@ class Effect:
     leaning_percent: float
 
 
-def top_words(model: Model, topic: int, count: int) -> list[tuple[str, float]]:
-    weights = model.posterior.topic_words[topic]
-    return [(model.vocabulary[word], float(weights[word])) for word in np.argsort(-weights, kind="stable")[:count]]
+class Topics:
+    """One model's topics, with every code's probability in an average note and in one that leans to each topic."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.system, self.shares = model.system, model.posterior.topic_shares
+        leaning_mixes = (1 - EMPHASIS) * self.shares + EMPHASIS * np.eye(len(self.shares))
+        self._usual = (100 * model.tree_probabilities(self.shares)).astype(np.float32)
+        self._leaning = np.array([100 * model.tree_probabilities(mix) for mix in leaning_mixes], np.float32)
+
+    def top_words(self, topic: int, count: int) -> list[tuple[str, float]]:
+        weights = self._model.posterior.topic_words[topic]
+        return [(self._model.vocabulary[word], float(weights[word])) for word in top(weights, count)]
+
+    def codes_of_topic(self, topic: int, count: int) -> list[Effect]:
+        """The billable codes whose probability the topic raises most."""
+        gains = (self._leaning[topic] - self._usual) * self.system.leaves
+        return [self._effect(topic, node) for node in top(gains, count).tolist()]
+
+    def topics_of_code(self, code: str, count: int) -> list[Effect]:
+        """The topics that raise the code's probability most."""
+        node = self.system.index[code]
+        return [self._effect(topic, node) for topic in top(self._leaning[:, node] - self._usual[node], count).tolist()]
+
+    def _effect(self, topic: int, node: int) -> Effect:
+        usual, leaning = float(self._usual[node]), float(self._leaning[topic, node])
+        return Effect(topic, self.system.codes[node], self.system.titles[node], usual, leaning)
 
 
-def _leaning_mix(model: Model, topic: int) -> np.ndarray:
-    mix = (1 - EMPHASIS) * model.posterior.topic_shares
-    mix[topic] += EMPHASIS
-    return mix
+def topics_of(version: ModelVersion) -> Topics:
+    return _topics(version, version.sha256)
 
 
-def codes_of_topic(model: Model, topic: int, count: int) -> list[Effect]:
-    """The billable codes whose probability the topic raises most."""
-    usual, leaning = map(model.tree_probabilities, (model.posterior.topic_shares, _leaning_mix(model, topic)))
-    gain = (leaning - usual) * model.system.leaves
-    system = model.system
-    return [
-        Effect(topic, system.codes[node], system.titles[node], 100 * usual[node], 100 * leaning[node])
-        for node in np.argsort(-gain, kind="stable")[:count]
-        if gain[node] > 0
-    ]
+@lru_cache(maxsize=1)
+def _topics(version: ModelVersion, sha256: str) -> Topics:
+    """The hash is part of the key because a restored database can give the same number to another model."""
+    return Topics(model_for(version))
 
 
-def topics_of_code(model: Model, code: str, count: int) -> list[Effect]:
-    """The topics that raise the code's probability most."""
-    node, shares = model.system.index[code], model.posterior.topic_shares
-    usual = 100 * model.tree_probabilities(shares)[node]
-    leaning = [100 * model.tree_probabilities(_leaning_mix(model, topic))[node] for topic in range(len(shares))]
-    best = sorted(range(len(shares)), key=lambda topic: -leaning[topic])[:count]
-    title = model.system.title(code)
-    return [Effect(topic, code, title, usual, leaning[topic]) for topic in best if leaning[topic] > usual]
-
-
-def example_charts(version: ModelVersion, topic: int) -> QuerySet[TopicMix]:
-    mixes = TopicMix.objects.filter(version=version, top_topic=topic, top_share__gt=0)
-    return mixes.select_related("chart").defer("mix").order_by("-top_share")
+def example_charts(version: ModelVersion, topic: int, count: int) -> list[tuple[Chart, float]]:
+    """The recent charts with the largest share of the topic. A note's main topic is often just its boilerplate."""
+    mixes = TopicMix.objects.filter(version=version, top_share__gt=0).order_by("-pk")
+    rows = list(mixes.values_list("pk", "mix")[:POOL_SIZE])
+    shares = np.array([np.frombuffer(mix, "<f4")[topic] for _, mix in rows])
+    best = {rows[row][0]: float(shares[row]) for row in top(shares, count)}
+    charts = Chart.objects.in_bulk(best)
+    return [(charts[pk], share) for pk, share in best.items() if pk in charts]
 
 
 def npmi(occurs: np.ndarray) -> float | None:

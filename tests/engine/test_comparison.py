@@ -136,10 +136,11 @@ def test_threshold_table_by_hand():
     planted = [Planted(Case("1", ""), "lost", "wrong"), Planted(Case("2", ""), "lost", "wrong")]
     doubts = [[Doubt("lost", 0.8, True), Doubt("other", 0.5, True)], [Doubt("wrong", 0.2, False)]]
     table = threshold_table([[Doubt("other", 0.5, True)], []], planted, doubts)
-    assert table["missing"][50 - 1] == {"per_chart": 0.5, "precision": 0.5, "caught": 0.5}
-    assert table["missing"][51 - 1] == {"per_chart": 0, "precision": 1, "caught": 0.5}
-    assert table["unsupported"][20 - 1] == {"per_chart": 0, "precision": None, "caught": 0}
-    assert table["unsupported"][21 - 1]["precision"] == 1
+    missing, unsupported = ({row.pop("threshold"): row for row in table[kind]} for kind in ("missing", "unsupported"))
+    assert missing[0.5] == {"per_chart": 0.5, "precision": 0.5, "caught": 0.5}
+    assert missing[0.505] == {"per_chart": 0, "precision": 1, "caught": 0.5}
+    assert unsupported[0.2] == {"per_chart": 0, "precision": None, "caught": 0}
+    assert unsupported[0.205]["precision"] == 1
 
 
 def test_naive_bayes_equals_a_plain_transcription_and_beats_code_frequency():

@@ -27,8 +27,8 @@ def found(query, system="icd9cm", **options):
         ("Heart attack", "410.91"),
         ("pneumonia", "486"),
         ("pnuemonia", "486"),
-        ("pnuemon", "486"),
         ("dm2", "250.00"),
+        ("hypopotasemia", "276.8"),
         ("neumonia", "486"),
         ("ckd stage 3", "585.3"),
         ("renal stone", "592.0"),
@@ -42,6 +42,10 @@ def found(query, system="icd9cm", **options):
 )
 def test_the_expected_code_comes_first(query, first):
     assert found(query)[0] == first
+
+
+def test_swapped_letters_in_half_a_word_find_what_the_right_letters_do():
+    assert set(found("pnuemon", limit=3)) == set(found("pneumon", limit=3)) != set()
 
 
 def test_part_of_a_number_lists_its_branch_in_order():

@@ -12,7 +12,7 @@ from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import State
 from coding_app.demo.generator import generate_charts
 from coding_app.errors import InputError
-from coding_app.jobs import running
+from coding_app.jobs import running, sweeper
 from coding_app.jobs.models import Job
 from coding_app.registry.models import ModelVersion
 from coding_app.registry.services import active_version
@@ -149,6 +149,13 @@ def test_a_lost_workspace_fails_the_retraining_with_its_cause(prepared, admin, c
     assert Retraining.objects.get().state == Retraining.State.FAILED
     remove_stale_workspaces()
     assert not prepared.folder.exists()
+
+
+def test_old_jobs_can_be_pruned_while_retrainings_and_reports_point_to_theirs(history):
+    retrain(report=False)
+    Job.objects.update(finished_at=timezone.now() - timedelta(days=400))
+    sweeper.prune()
+    assert Job.objects.count() == 4
 
 
 def test_the_sweeper_spares_a_workspace_in_use(prepared):

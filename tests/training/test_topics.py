@@ -38,7 +38,8 @@ def test_from_a_code_to_its_topic_and_on_to_example_charts(active, coder, client
     topic = client.get(f"/topics/{effect.topic}/").context
     assert {"orthopnea", "edema", "furosemide", "congestion"} & {word for word, _ in topic["words"]}
     assert "428.0" in [each.code for each in topic["effects"][:3]]
-    assert "428.0" in topic["examples"][0].chart.codes
+    assert all("428.0" in chart.codes for chart, _ in topic["examples"][:4])
+    assert len(topic["examples"]) == 8
     assert AccessRecord.objects.filter(username="cody", target__contains="topic").count() == 3
     assert "No code matches" in client.get("/topics/", {"code": "qqqqq"}).text
     assert client.get("/topics/12/").status_code == 404

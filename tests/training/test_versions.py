@@ -57,19 +57,19 @@ def test_a_better_model_is_activated_at_once(history, client):
 def test_the_expected_flags_are_what_the_model_then_raises(active, client):
     client.post(f"/models/{active.pk}/compare/")
     run_jobs("training")
-    chosen = {"missing": 35, "unsupported": 20}
+    chosen = {"missing": 35, "unsupported": 20.5}
     expected = client.get(f"/models/{active.pk}/thresholds/", chosen).context["flags"]
     assert active_version().thresholds == active.thresholds
     client.post(f"/models/{active.pk}/thresholds/", chosen)
-    assert active_version().thresholds == Thresholds(0.35, 0.2)
+    assert active_version().thresholds == Thresholds(0.35, 0.205)
 
     cases = list(load_cases(load_corpus(is_demo=False).held_out).values())
-    scored = scorer_for(active).score(cases, thresholds=Thresholds(0.35, 0.2))
+    scored = scorer_for(active).score(cases, thresholds=Thresholds(0.35, 0.205))
     kinds = [doubt.is_missing for scores in scored for doubt in doubts_of_scores(scores)]
     for kind, is_missing in (("missing", True), ("unsupported", False)):
         assert kinds.count(is_missing) > 0
         assert expected[kind]["expected"]["per_chart"] == pytest.approx(kinds.count(is_missing) / len(cases), abs=1e-3)
-    assert "from 1 to 99" in client.post(f"/models/{active.pk}/thresholds/", {"missing": 101}, follow=True).text
+    assert "from 0.5 to 99.5" in client.post(f"/models/{active.pk}/thresholds/", {"missing": 101}, follow=True).text
 
 
 def test_a_download_is_logged_and_can_be_uploaded_again(active, client):

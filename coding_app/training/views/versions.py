@@ -104,7 +104,7 @@ def thresholds(request: HttpRequest, pk: int) -> HttpResponse:
         registry.set_thresholds(actor=current_user(request), version=version, thresholds=form.thresholds())
         messages.success(request, f"The thresholds of {version} are saved.")
     else:
-        messages.error(request, "Each threshold is a whole percentage from 1 to 99.")
+        messages.error(request, "Each threshold is a percentage from 0.5 to 99.5.")
     return redirect("training:version", pk)
 
 
