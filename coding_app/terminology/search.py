@@ -83,7 +83,7 @@ class _Searcher:
             return scores
         matches = np.zeros((len(words), len(index.texts)), np.float32)
         for row, word in zip(matches, words, strict=True):
-            for quality, first, last in self._alike(word):
+            for quality, first, last in sorted(self._alike(word)):  # A better match overwrites a worse.
                 row[index.rows[index.starts[first] : index.starts[last]]] = quality
         matched = np.count_nonzero(matches, axis=0)
         rows = np.flatnonzero(matched >= max(matched.max(), len(words) - 1, 1))
@@ -93,7 +93,7 @@ class _Searcher:
         return scores
 
     def _alike(self, word: str) -> Iterator[tuple[float, int, int]]:
-        """The stretches of the vocabulary that a typed word may stand for, from the worst match to the best."""
+        """The stretches of the vocabulary that a typed word may stand for, each with its quality."""
         vocabulary = self._index.vocabulary
         first, last = _starting_with(vocabulary, word)
         if first == last and 4 <= len(word) <= _LONGEST_WORD:  # Two letters swapped in a word still being typed.
@@ -117,7 +117,7 @@ class _Searcher:
         differences = np.abs(self._letters - _letter_counts([word])).sum(axis=0)
         near = [self._index.vocabulary[row] for row in np.flatnonzero(differences <= 2 + len(word) // 6)]
         closest = get_close_matches(word, near, n=3, cutoff=0.75)
-        return sorted((_TYPO * SequenceMatcher(None, each, word).ratio() ** 2, each) for each in closest)
+        return [(_TYPO * SequenceMatcher(None, each, word).ratio() ** 2, each) for each in closest]
 
 
 def _starting_with(vocabulary: list[str], start: str) -> tuple[int, int]:
