@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 WIDTH, HEIGHT = 480, 270
 LEFT, RIGHT, TOP, BOTTOM = 62, 466, 12, 226
 STYLES = 6  # The style sheet has this many pairs of colour and dash pattern.
-MOST_BAR_LABELS = 8
+MOST_BAR_LABELS = 7
 
 Point = tuple[float, float]
 
@@ -97,6 +97,8 @@ def bar_plot(bars: Sequence[tuple[str, float]], *, title: str, x_label: str = ""
         )
         if index % math.ceil(len(bars) / MOST_BAR_LABELS) == 0:
             marks.append(_text(middle, BOTTOM + 16, label))
+    if not any(values):
+        marks.append(_text((LEFT + RIGHT) / 2, (TOP + BOTTOM) / 2, "Nothing yet"))
     summary = "; ".join(f"{label}: {_number(value)}" for label, value in bars)
     return _figure(title, summary, x_label, y_label, y, marks, [])
 

@@ -10,7 +10,7 @@ from coding_app.terminology.parsing import ParsedCodes, parse_codes
 
 
 class NewChartForm(forms.Form):
-    text = forms.CharField(label="Discharge summary", widget=forms.Textarea({"rows": 16}), strip=False, required=False)
+    text = forms.CharField(label="Discharge summary", widget=forms.Textarea({"rows": 11}), strip=False, required=False)
     file = forms.FileField(
         label="Or upload it",
         help_text="Text, PDF, Word, RTF, C-CDA, FHIR or HL7 v2.",

@@ -92,6 +92,12 @@ const commands = {
     openPicker({ title, at: code, focusTree: true, pick: place === "coded" ? swap : add });
   },
   evidence: ({ code }) => note.scrollToEvidence(code, { next: true }),
+  flag() {
+    const all = rows();
+    const after = all.indexOf(rowOf(current)) + 1;
+    const next = [...all.slice(after), ...all.slice(0, after)].find((row) => row.matches(".is-doubtful, .is-missing"));
+    if (next) choose(next);
+  },
   attach: () => current && add(current),
   help: () => document.getElementById("help").showModal(),
   close: () => bench.querySelector("dialog[open]").close(),
