@@ -58,7 +58,11 @@ class ChartQuerySet(models.QuerySet["Chart"]):
         return self.filter(claim_seen_at__gte=claim_cutoff())
 
     def free(self) -> "ChartQuerySet":
-        return self.filter(Q(claim_seen_at=None) | Q(claim_seen_at__lt=claim_cutoff()), state=State.OPEN)
+        return self.filter(state=State.OPEN).exclude(claim_seen_at__gte=claim_cutoff())
+
+
+# The queue's indexes carry every column that it filters on, so counting and paging never visit the table.
+_FILTERED = ["is_demo", "assignee", "claim_seen_at", "purpose", "missing_count", "doubtful_count"]
 
 
 class Chart(models.Model):
@@ -102,9 +106,9 @@ class Chart(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(name="chart_by_priority", fields=["-priority", "id", "state"]),
-            models.Index(name="chart_by_risk", fields=["-risk", "id", "state"]),
-            models.Index(name="chart_by_state", fields=["state", "is_demo", "assignee", "-priority", "id"]),
+            models.Index(name="chart_by_priority", fields=["-priority", "id", "state", *_FILTERED]),
+            models.Index(name="chart_by_risk", fields=["-risk", "id", "state", *_FILTERED]),
+            models.Index(name="chart_by_state", fields=["state", "-priority", "id", "risk", *_FILTERED]),
             models.Index(name="chart_by_finish", fields=["finished_at"], condition=Q(finished_at__isnull=False)),
             models.Index(name="chart_by_original", fields=["original"]),
         ]

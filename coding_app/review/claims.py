@@ -30,8 +30,7 @@ def claim_next(*, actor: User, order: str = "priority") -> Chart | None:
     chart = Chart.objects.select_for_update(no_key=True).filter(holder=actor).first()
     free = Chart.objects.free().select_for_update(no_key=True, skip_locked=True).order_by(*ORDERS[order])
     for assignee, is_demo in ((actor, False), (None, False), (actor, True), (None, True)):
-        # `in` makes it a comparison, without which SQLite passes over the index.
-        chart = chart or free.filter(assignee=assignee, is_demo__in=[is_demo]).first()
+        chart = chart or free.filter(assignee=assignee, is_demo=is_demo).first()
     if chart:
         take(actor, chart)
         chart.save()

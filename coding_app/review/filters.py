@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.db.models import Count, Q
 from django.utils import timezone
 
 from coding_app.accounts.models import User
-from coding_app.charts.models import Chart, ChartQuerySet, Purpose, State
+from coding_app.charts.models import Chart, ChartQuerySet, Purpose, State, claim_cutoff
 from coding_app.errors import InputError
-from coding_app.terminology import CODE_SYSTEMS
-from coding_app.terminology.tree import dotted
+from coding_app.terminology import load_code_system
 
 ORDERS = {"priority": ("-priority", "id"), "age": ("id",), "risk": ("-risk", "id"), "newest": ("-id",)}
 ORDER_LABELS = {"priority": "Priority", "age": "Oldest first", "risk": "Risk", "newest": "Newest first"}
@@ -28,12 +29,14 @@ STATE_LABELS = {
 }
 _STORED_STATES = {
     "todo": [State.OPEN, State.HELD, State.WAITING, State.SET_ASIDE],
+    "ready": [State.OPEN],
     "held": [State.HELD],
     "scoring": [State.WAITING],
     "set_aside": [State.SET_ASIDE],
     "finished": [State.FINISHED],
     "history": [State.HISTORY],
 }
+_FEW = 500
 _FLAGS = {"missing": Q(missing_count__gt=0), "doubtful": Q(doubtful_count__gt=0)}
 
 
@@ -41,7 +44,8 @@ _FLAGS = {"missing": Q(missing_count__gt=0), "doubtful": Q(doubtful_count__gt=0)
 class QueueFilter:
     """An empty value filters nothing. `assignee` is "me", "nobody" or a username.
 
-    `search` finds part of a chart's or patient's id, or the start of a code; with `in_notes`, also words in the note.
+    `search` finds part of a chart's or patient's id, or a code and those beneath it.
+    With `in_notes` it also finds words in the note.
     """
 
     state: str = ""
@@ -63,19 +67,26 @@ class QueueFilter:
 
     def charts(self, user: User | None = None) -> ChartQuerySet:
         charts = self._in_any_state(user).order_by(*ORDERS[self.order or "priority"])
-        if self.state == "ready":
-            return charts.free()
         if self.state == "in_progress":
             return charts.claimed()
-        return charts.filter(state__in=_STORED_STATES[self.state]) if self.state else charts
+        if self.state == "ready":
+            charts = charts.exclude(claim_seen_at__gte=claim_cutoff())
+        states = _STORED_STATES.get(self.state, State.values)
+        if len(states) == 1 and self.order != "risk":
+            return charts.filter(state=states[0])
+        # Put as a negation, it makes SQLite read the order's index instead of sorting every chart in the state.
+        return charts.exclude(state__in=[state for state in State.values if state not in states])
 
     def counts(self, user: User | None = None) -> dict[str, int]:
         """How many charts each value of `state` would give."""
         charts = self._in_any_state(user)
-        stored = dict(charts.values_list("state").annotate(Count("pk")))
+        if self.search:  # A search has to read the table, which is far quicker straight through than by state.
+            stored = charts.aggregate(**{state: Count("pk", filter=Q(state=state)) for state in State.values})
+        else:
+            stored = dict(charts.values_list("state").annotate(Count("pk")))
         counts = {name: sum(stored.get(state, 0) for state in states) for name, states in _STORED_STATES.items()}
         claimed = charts.claimed().count()
-        return counts | {"in_progress": claimed, "ready": stored.get(State.OPEN, 0) - claimed, "": sum(stored.values())}
+        return counts | {"in_progress": claimed, "ready": counts["ready"] - claimed, "": sum(stored.values())}
 
     def _in_any_state(self, user: User | None) -> ChartQuerySet:
         wanted = _FLAGS.get(self.flag, Q())
@@ -90,13 +101,22 @@ class QueueFilter:
             wanted &= Q(finished_at__gte=_moment(self.finished_from, time.min))
         if self.finished_to:
             wanted &= Q(finished_at__lte=_moment(self.finished_to, time.max))
-        if words := self.search.strip():
-            found = Q(external_id__icontains=words) | Q(patient_id__icontains=words)
-            if any(map(str.isdigit, words)):
-                for code in {dotted(system, words) for system in CODE_SYSTEMS}:
-                    found |= Q(codes__icontains=f'"{code}')
-            wanted &= found | Q(note__text__icontains=words) if self.in_notes else found
-        return Chart.objects.filter(wanted)
+        return Chart.objects.filter(wanted & self._searched)
+
+    @cached_property
+    def _searched(self) -> Q:
+        """A search reads every row. If it finds few, their ids spare counting and paging from doing so again."""
+        words = self.search.strip()
+        if not words:
+            return Q()
+        found = Q(external_id__icontains=words) | Q(patient_id__icontains=words)
+        system = load_code_system(settings.CODE_SYSTEM)
+        if system.normalise(words) in system or "." in words:
+            found |= Q(codes__icontains=f'"{system.normalise(words)}')
+        if self.in_notes:
+            found |= Q(note__text__icontains=words)
+        ids = list(Chart.objects.filter(found).values_list("pk", flat=True)[:_FEW])
+        return Q(pk__in=ids) if len(ids) < _FEW else found
 
 
 def _moment(day: date, clock: time) -> datetime:

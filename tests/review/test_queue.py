@@ -23,7 +23,10 @@ def charts(coder, other_coder):
     waiting_chart("history", codes=["274.9"], purpose=Purpose.HISTORY)
 
 
-def test_filters_and_orders(charts, coder):
+@pytest.mark.parametrize("few", [1, 500])
+def test_filters_and_orders(charts, coder, monkeypatch, few):
+    monkeypatch.setattr("coding_app.review.filters._FEW", few)
+
     def names(**values):
         return " ".join(chart.external_id for chart in QueueFilter(**values).charts(coder))
 
@@ -39,6 +42,7 @@ def test_filters_and_orders(charts, coder):
     assert (names(search="p-77"), names(search="2749"), names(search="HIST")) == ("claimed", "history", "history")
     assert (names(search="%"), names(search="%", in_notes=True)) == ("", "waiting")
     assert QueueFilter().counts() == {state: len(names(state=state).split()) for state in ["", *STATE_LABELS]}
+    assert QueueFilter(search="428").counts()["todo"] == 3 and names(state="held", order="risk") == "held"
     with pytest.raises(InputError, match="The state must be one of"):
         QueueFilter(state="done")
 

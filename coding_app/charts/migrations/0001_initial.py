@@ -238,15 +238,55 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="chart",
-            index=models.Index(fields=["-priority", "id", "state"], name="chart_by_priority"),
+            index=models.Index(
+                fields=[
+                    "-priority",
+                    "id",
+                    "state",
+                    "is_demo",
+                    "assignee",
+                    "claim_seen_at",
+                    "purpose",
+                    "missing_count",
+                    "doubtful_count",
+                ],
+                name="chart_by_priority",
+            ),
         ),
         migrations.AddIndex(
             model_name="chart",
-            index=models.Index(fields=["-risk", "id", "state"], name="chart_by_risk"),
+            index=models.Index(
+                fields=[
+                    "-risk",
+                    "id",
+                    "state",
+                    "is_demo",
+                    "assignee",
+                    "claim_seen_at",
+                    "purpose",
+                    "missing_count",
+                    "doubtful_count",
+                ],
+                name="chart_by_risk",
+            ),
         ),
         migrations.AddIndex(
             model_name="chart",
-            index=models.Index(fields=["state", "is_demo", "assignee", "-priority", "id"], name="chart_by_state"),
+            index=models.Index(
+                fields=[
+                    "state",
+                    "-priority",
+                    "id",
+                    "risk",
+                    "is_demo",
+                    "assignee",
+                    "claim_seen_at",
+                    "purpose",
+                    "missing_count",
+                    "doubtful_count",
+                ],
+                name="chart_by_state",
+            ),
         ),
         migrations.AddIndex(
             model_name="chart",
