@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import Floats
+from coding_app.engine.arrays import Floats, Integers
 from coding_app.engine.ranking.candidates import Candidates
 from coding_app.engine.ranking.observation import Observation
 from coding_app.engine.reading.cues import Assertion
@@ -90,7 +90,7 @@ class Evidence:
 class Assessment:
     """The arrays run parallel to `nodes`, which is sorted. A model of topics alone has no evidence."""
 
-    nodes: NDArray[np.int64]
+    nodes: Integers
     probabilities: Floats
     hslda: Floats
     examples: NDArray[np.int32]  # Training charts with the code.

@@ -59,7 +59,7 @@ class CandidateFinder:
         # Only a billable code is suggested, or a broader one that the training charts really carry.
         allowed = self.system.leaves[wording.nodes] | (fit.code_counts[wording.nodes] > 0)
         phrase_nodes, phrase_places, phrase_features = _phrase_features(fit, seen)
-        chosen = [
+        chosen: list[Integers] = [
             wording.nodes[top(np.exp(worded) * allowed, FROM_WORDING)],
             top(hslda, max(FROM_HSLDA, least)),
             top(word, FROM_WORDS),
@@ -143,7 +143,7 @@ def _habit_features(habits: Habits, seen: Observation, worded: Floats) -> Column
 
 def _phrase_features(fit: Fit, seen: Observation) -> tuple[Integers, Integers, Columns]:
     """The codes that have a learned phrase in the note, the phrase if it is fit to show, and their features."""
-    nothing = np.zeros(0, dtype=np.int64)
+    nothing: Integers = np.zeros(0, dtype=np.int64)
     rows, places = learned_phrases(fit.habits, seen) if fit.habits else (nothing, nothing)
     owners, times, coded = nothing, nothing, nothing
     if fit.habits:

@@ -15,7 +15,7 @@ BLOCK = 500
 def word_scores(model: WordModel, words: Integers, tree_size: int) -> Floats:
     distinct, values = _tf_idf(words, model.idf)
     rows, word = expand_ranges(model.starts[distinct], model.starts[distinct + 1])
-    return np.bincount(model.nodes[rows], model.weights[rows] * values[word], tree_size)
+    return np.bincount(model.nodes[rows], model.weights[rows] * values[word], tree_size).astype(float)
 
 
 def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vocabulary_size: int) -> WordModel:
@@ -30,7 +30,9 @@ def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vo
     for words in documents:
         frequencies[words] += 1
     idf = (1 + np.log((1 + len(documents)) / (1 + frequencies))).astype(np.float32)
-    texts = stacked(*zip(*(_tf_idf(words, idf) for words in documents), strict=True), width=vocabulary_size)  # type: ignore[misc]
+    columns, values = zip(*(_tf_idf(words, idf) for words in documents), strict=True)
+    texts = stacked(columns, values, vocabulary_size)
+    del columns, values
     nodes = np.unique(np.concatenate(labels))
     targets = stacked(
         [np.searchsorted(nodes, own) for own in labels], [np.ones(len(own)) for own in labels], len(nodes)

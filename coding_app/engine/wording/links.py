@@ -20,7 +20,7 @@ def presumed_links(
     """Mentions that count for a combination code too, that code for each, and the codes that it absorbs."""
     rows = np.flatnonzero(is_clear).tolist()
     codes = [system.codes[node] for node in nodes[rows].tolist()]
-    hypertension = HYPERTENSION.get(system.name)
+    hypertension = HYPERTENSION.get(system.name, "")
     if hypertension in codes:
         for partners, combination in WITH_HYPERTENSION[system.name]:
             if any(code.startswith(partners) for code in codes) and combination in system:

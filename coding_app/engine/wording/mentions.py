@@ -187,7 +187,7 @@ def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Inte
     """What all of a code's mentions say together."""
     size = len(best)
 
-    def count(rows: NDArray[Any]) -> Floats:
+    def count(rows: NDArray[Any]) -> NDArray[Any]:
         return np.bincount(group, rows, size)
 
     def highest(values: NDArray[Any]) -> Floats:
