@@ -26,11 +26,8 @@ SEARCH_FIELDS = ("search", "in_notes")
 
 
 def _queue_url(query: QueryDict) -> str:
-    kept = QueryDict(mutable=True)
-    kept.update(
-        {name: query[name] for name in QueueFilterForm.base_fields if name not in SEARCH_FIELDS if name in query}
-    )
-    return f"{reverse('review:queue')}?{kept.urlencode()}"
+    names = QueueFilterForm.base_fields.keys() - SEARCH_FIELDS
+    return reverse("review:queue", query={name: value for name, value in query.dict().items() if name in names})
 
 
 @require_http_methods(["GET", "POST"])
