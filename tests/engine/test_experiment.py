@@ -111,7 +111,7 @@ def test_ancestors_are_ignored_and_other_codes_of_the_corpus_are_negative():
     [
         (["--sweeps=0"], None, "sweeps"),
         (["--mu-step=0"], None, "step of mu"),
-        (["--sigma=0"], None, "Sigma"),
+        (["--sigma=1e5"], None, "Sigma"),
         (["--code-system=icd9cm"], None, "not both"),
         ([], [Case("1", "bark bone", ())], "nothing to measure"),
         ([], [Case("1", "bark bone", tuple(WORDS))], "no false positive rate"),
