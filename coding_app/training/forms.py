@@ -1,7 +1,7 @@
 from dataclasses import asdict
-from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import METHODS, TrainingSettings
@@ -30,8 +30,8 @@ class RetrainingForm(forms.Form):
     sigma = forms.FloatField(label="σ", required=False, help_text="Their prior variance.")
     seed = forms.IntegerField(required=False, help_text="Fixes the random draws.")
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args, initial=asdict(TrainingSettings()))
+    def __init__(self, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial=asdict(TrainingSettings()))
 
     def clean(self) -> None:
         given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}

@@ -39,7 +39,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
     latest = version.reports.select_related("job").defer("figures").first()
     job = latest.job if latest and not latest.verdict else None
-    context = {"version": version, "job": job, "worker_is_alive": worker_is_alive(Queue.TRAINING)}
+    context: dict[str, object] = {"version": version, "job": job, "worker_is_alive": worker_is_alive(Queue.TRAINING)}
     if "HX-Request" in request.headers:
         is_running = job and not job.is_finished
         return render(request, "training/report_progress.html", context) if is_running else HttpResponseClientRefresh()
