@@ -16,7 +16,7 @@ from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.training import train
 from coding_app.formats import read_files
 from coding_app.terminology import load_code_system
-from coding_app.training.findings import doubtful_codes
+from coding_app.training.findings import benefit_of_the_doubt, doubtful_codes
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "codiesp-icd9" / "train.jsonl"
 WRONG_SHARE = 0.05
@@ -51,9 +51,10 @@ def main() -> None:
     clean = [Case(record.id, record.text, tuple(record.codes)) for record in records if record.codes]
     cases, mistakes = corrupt(clean[: options.charts], Random(options.seed))
     print(f"Training on {len(cases)} charts", file=sys.stderr)
-    scored = Scorer(train(cases, system, TrainingSettings(seed=options.seed))).score(cases)
+    model = train(cases, system, TrainingSettings(seed=options.seed))
+    scored = Scorer(model).score(cases)
     doubts = sorted(
-        (score.probability, chart, score.code)
+        (benefit_of_the_doubt(model, cases[chart], score), chart, score.code)
         for chart, scores in enumerate(scored)
         for score in doubtful_codes(scores)
     )

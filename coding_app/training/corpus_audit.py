@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from coding_app.charts.models import CODED, Chart
 from coding_app.jobs.running import RunningJob
 from coding_app.registry.loading import scorer_for
-from coding_app.training.findings import doubtful_codes, missing_codes
+from coding_app.training.findings import benefit_of_the_doubt, doubtful_codes, missing_codes
 from coding_app.training.models import CorpusAudit, Finding
 
 AUDIT_JOB = "training.audit"
@@ -26,7 +26,8 @@ def audit_charts(job: RunningJob, *, audit_id: int, chart_ids: list[int]) -> Non
         job.progress(start / len(chart_ids))
         batch = Chart.objects.coded().filter(pk__in=chart_ids[start : start + _CHARTS_AT_ONCE])
         charts = list(batch.select_related("note"))
-        scored = scorer.score([chart.as_case(chart.codes) for chart in charts], thresholds=audit.version.thresholds)
+        cases = [chart.as_case(chart.codes) for chart in charts]
+        scored = scorer.score(cases, thresholds=audit.version.thresholds)
         findings = [
             Finding(
                 audit=audit,
@@ -35,9 +36,10 @@ def audit_charts(job: RunningJob, *, audit_id: int, chart_ids: list[int]) -> Non
                 code=score.code,
                 is_missing=is_missing,
                 probability=score.probability or 0,
+                rank=-(score.probability or 0) if is_missing else benefit_of_the_doubt(scorer.model, case, score),
                 swap_to=score.swap_to or "",
             )
-            for chart, scores in zip(charts, scored, strict=True)
+            for chart, case, scores in zip(charts, cases, scored, strict=True)
             for is_missing, codes in ((False, doubtful_codes(scores)), (True, missing_codes(scores)))
             for score in codes
         ]
@@ -55,4 +57,4 @@ def open_findings(audit: CorpusAudit) -> QuerySet[Finding]:
 
 def ranked_findings(audit: CorpusAudit, *, missing: bool) -> QuerySet[Finding]:
     """The surest first."""
-    return open_findings(audit).filter(is_missing=missing).order_by("-probability" if missing else "probability", "pk")
+    return open_findings(audit).filter(is_missing=missing).order_by("rank", "pk")

@@ -1,6 +1,7 @@
 """What a corpus audit takes from a coded chart's scores. No Django."""
 
-from coding_app.engine.results import CodeScore, Flag, Scores
+from coding_app.engine.model import Model
+from coding_app.engine.results import Case, CodeScore, Flag, Scores
 
 _EVEN = 0.5
 
@@ -12,6 +13,15 @@ def doubtful_codes(scores: Scores) -> list[CodeScore]:
         for score in scores.assigned
         if score.probability is not None and score.probability < _EVEN and Flag.CANNOT_ASSESS not in score.flags
     ]
+
+
+def benefit_of_the_doubt(model: Model, case: Case, score: CodeScore) -> float:
+    """Orders doubtful codes, lowest first: the probability, divided by one more than the other charts with the code.
+
+    A low probability for a code that the model has hardly seen says more about the model than about the chart.
+    """
+    others = int(model.fit.code_counts[model.system.index[score.code]]) - (model.fold_of(case) is not None)
+    return (score.probability or 0) / (max(others, 0) + 1)
 
 
 def missing_codes(scores: Scores) -> list[CodeScore]:

@@ -138,11 +138,12 @@ class Finding(models.Model):
     code = models.CharField(max_length=40)
     is_missing = models.BooleanField()
     probability = models.FloatField()
+    rank = models.FloatField(default=0)  # Among findings of its kind, the lowest is the surest.
     swap_to = models.CharField(max_length=40, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_finding_a_code", fields=["audit", "chart", "code"])]
-        indexes = [models.Index(name="findings_in_order", fields=["audit", "is_missing", "probability"])]
+        indexes = [models.Index(name="findings_in_order", fields=["audit", "is_missing", "rank"])]
 
     def __str__(self) -> str:
         return f"{self.code} is probably {'missing' if self.is_missing else 'wrong'}"

@@ -131,7 +131,7 @@ def send_findings_to_review(*, actor: User | None, audit: CorpusAudit, chart_ids
     """Put these charts in the queue, each with its findings as the reason. Returns how many were sent."""
     require_role(actor, Role.AUDITOR)
     findings = defaultdict(list)
-    for finding in open_findings(audit).filter(chart__in=chart_ids).order_by("is_missing", "probability"):
+    for finding in open_findings(audit).filter(chart__in=chart_ids).order_by("is_missing", "rank"):
         findings[finding.chart_id].append(str(finding))
     reasons = {
         chart_id: f"Corpus audit: {'; '.join(doubts[:_FINDINGS_NAMED])}." for chart_id, doubts in findings.items()
