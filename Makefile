@@ -13,7 +13,7 @@ run: $(VENV)/installed
 	@exec $(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest $(TESTS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 test-postgres: $(VENV)/installed-dev
 	TEST_DATABASE=postgres $(BIN)/python -m pytest -m database $(TESTS)

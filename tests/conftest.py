@@ -27,7 +27,7 @@ def pytest_collection_modifyitems(items):
 def pytest_sessionfinish(session):
     """CI has everything installed, so a skip there means that a test has silently stopped running."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("FAIL_ON_SKIP") and reporter.stats.get("skipped"):
+    if os.environ.get("FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nFAIL_ON_SKIP is set, and tests were skipped.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
