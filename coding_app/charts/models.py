@@ -210,13 +210,9 @@ class TopicMix(models.Model):
     """Where a chart lies among one model's topics. Unlike suggestions, it follows the active model after finishing."""
 
     chart = models.OneToOneField(Chart, models.CASCADE, primary_key=True, related_name="topic_mix")
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+", db_index=False)
-    top_topic = models.PositiveSmallIntegerField()
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
     top_share = models.FloatField()
     mix = models.BinaryField()  # Little-endian float32. Empty if the model could not read the note.
-
-    class Meta:
-        indexes = [models.Index(name="examples_of_a_topic", fields=["version", "top_topic", "-top_share"])]
 
     def __str__(self) -> str:
         return f"topic mix of chart {self.pk}"

@@ -20,9 +20,8 @@ BATCHES_AT_ONCE = 16
 
 def store_mix(chart_id: int, version: ModelVersion, topic_mix: Sequence[float]) -> None:
     mix = np.array(topic_mix, dtype="<f4")
-    top = int(mix.argmax()) if mix.size else 0
     share = float(mix.max(initial=0))
-    TopicMix(chart_id=chart_id, version=version, top_topic=top, top_share=share, mix=mix.tobytes()).save()
+    TopicMix(chart_id=chart_id, version=version, top_share=share, mix=mix.tobytes()).save()
 
 
 def request_placing() -> None:

@@ -135,7 +135,7 @@ def test_history_gets_a_topic_mix_but_no_suggestions_until_it_is_sent_to_review(
     new_version()
     chart = waiting_chart(purpose=Purpose.HISTORY)
     run_jobs()
-    assert not fresh(chart).scored and fresh(chart).topic_mix.top_topic == 0
+    assert not fresh(chart).scored and fresh(chart).topic_mix.top_share > 0
     assert workflow.send_to_review(actor=auditor, reasons={chart.pk: "486 looks wrong", 0: "absent"}) == 1
     run_jobs()
     assert (fresh(chart).state, fresh(chart).attention) == (State.OPEN, "486 looks wrong")

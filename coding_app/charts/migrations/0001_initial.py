@@ -222,13 +222,11 @@ class Migration(migrations.Migration):
                         to="charts.chart",
                     ),
                 ),
-                ("top_topic", models.PositiveSmallIntegerField()),
                 ("top_share", models.FloatField()),
                 ("mix", models.BinaryField()),
                 (
                     "version",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="registry.modelversion",
@@ -319,9 +317,5 @@ class Migration(migrations.Migration):
                 ),
                 name="finished_charts_have_a_date",
             ),
-        ),
-        migrations.AddIndex(
-            model_name="topicmix",
-            index=models.Index(fields=["version", "top_topic", "-top_share"], name="examples_of_a_topic"),
         ),
     ]
