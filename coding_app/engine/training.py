@@ -34,6 +34,7 @@ Progress = Callable[[float, float | None], object]  # The fraction done, and the
 MapUnits = Callable[[Callable[[str], None], list[str]], Iterable[Any]]
 
 FINAL = "final"
+FEW_TOKENS = 500_000  # On fewer, a model of topics alone is better for collapsed sampling, and threads gain little.
 LESSON_CHARTS = 5000  # Habits are counted on at most this many charts, which bounds time and memory.
 _ONE_GRAM_MATRIX = Lock()  # It can take 400 MB, and BLAS has threads of its own.
 
@@ -73,6 +74,7 @@ def run_unit(workspace: Path, name: str, progress: Progress | None = None, *, th
         sigma=settings.sigma,
         absent_labels=settings.absent_labels,
         method="hslda" if settings.method == "full" else settings.method,
+        inference="collapsed" if settings.method != "full" and len(corpus.words) < FEW_TOKENS else "explicit",
         n_threads=threads or settings.threads,
         random_state=settings.seed + number,
     ).fit(
