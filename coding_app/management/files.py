@@ -5,12 +5,15 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from django.conf import settings
 from tqdm import tqdm
 
 from coding_app.engine.results import Case
+from coding_app.errors import InputError
 from coding_app.formats import read_files
-from coding_app.terminology import CODE_SYSTEMS, CodeSystem
+from coding_app.terminology import CODE_SYSTEMS, CodeSystem, load_code_system, read_hierarchy
 
 
 def add_files(parser: ArgumentParser) -> None:
@@ -21,6 +24,19 @@ def add_files(parser: ArgumentParser) -> None:
 
 def add_code_system(parser: ArgumentParser, help_text: str) -> None:
     parser.add_argument("--code-system", choices=CODE_SYSTEMS, help=help_text)
+
+
+def add_tree(parser: ArgumentParser) -> None:
+    add_code_system(parser, "default: the installation's")
+    parser.add_argument("--hierarchy", metavar="TSV", type=Path, help="your own tree: code, parent, description")
+
+
+def chosen_tree(options: dict[str, Any]) -> CodeSystem:
+    if not options["hierarchy"]:
+        return load_code_system(options["code_system"] or settings.CODE_SYSTEM)
+    if options["code_system"]:
+        raise InputError("Give --hierarchy or --code-system, not both.")
+    return read_hierarchy(Path(options["hierarchy"]))
 
 
 def warn(message: str) -> None:

@@ -4,14 +4,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-
 from coding_app.commands import Command as FileCommand
 from coding_app.engine.model_file import save_model
 from coding_app.engine.settings import ABSENT_LABELS, METHODS, TrainingSettings
 from coding_app.errors import InputError
-from coding_app.management.files import add_code_system, add_files, progress_bar, read_cases, warn
-from coding_app.terminology import load_code_system, read_hierarchy
+from coding_app.management.files import add_files, add_tree, chosen_tree, progress_bar, read_cases, warn
 
 
 class Command(FileCommand):
@@ -22,8 +19,7 @@ class Command(FileCommand):
         add_files(parser)
         parser.add_argument("--out", metavar="MODEL", type=Path, required=True, help="the model file to write")
         parser.add_argument("--method", choices=METHODS, default=defaults.method, help="default: %(default)s")
-        add_code_system(parser, "default: the installation's")
-        parser.add_argument("--hierarchy", metavar="TSV", type=Path, help="your own tree: code, parent, description")
+        add_tree(parser)
         parser.add_argument("--topics", metavar="K", type=int, default=defaults.topics, help="default: %(default)s")
         parser.add_argument(
             "--sweeps", metavar="N", type=int, default=defaults.sweeps, help="burn-in included; default: %(default)s"
@@ -44,12 +40,7 @@ class Command(FileCommand):
         chosen = TrainingSettings(**{field.name: options[field.name] for field in fields(TrainingSettings)})
         out = Path(options["out"])
         _check_destination(out, [Path(path) for path in (*options["files"], options["hierarchy"]) if path])
-        if options["hierarchy"] and options["code_system"]:
-            raise InputError("Give --hierarchy or --code-system, not both.")
-        if options["hierarchy"]:
-            system = read_hierarchy(Path(options["hierarchy"]))
-        else:
-            system = load_code_system(options["code_system"] or settings.CODE_SYSTEM)
+        system = chosen_tree(options)
 
         from coding_app.engine.training import train
 
