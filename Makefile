@@ -5,15 +5,20 @@ PYTHON ?= python3
 PORT ?= 8000
 VENV := .venv
 BIN := $(VENV)/bin
+# The tests fill the cores themselves, so BLAS threads would only spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: run test test-postgres lint bench constraints
+.PHONY: run test test-slow test-postgres lint bench constraints
 .PRECIOUS: $(VENV)/installed%
 
 run: $(VENV)/installed
 	@exec $(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(PYTEST) --dist loadfile -m "not slow" $(TESTS)
+
+test-slow: $(VENV)/installed-dev
+	$(PYTEST) -m slow $(TESTS)
 
 test-postgres: $(VENV)/installed-dev
 	TEST_DATABASE=postgres $(BIN)/python -m pytest -m database $(TESTS)

@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 from coding_app.demo.generator import generate_charts
 
 
+@pytest.mark.slow
 def test_real_workers_give_the_same_points_as_local_threads(stack, tmp_path):
     for name, seed in (("train", 1), ("test", 2)):
         rows = [{"id": case.id, "text": case.text, "codes": case.codes} for case in generate_charts(20, seed=seed)]

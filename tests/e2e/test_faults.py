@@ -77,6 +77,7 @@ def decide(stack, name, stop):
     return acknowledged
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_nothing_acknowledged_is_lost_and_nothing_is_scored_twice(database, needs_redis, request, tmp_path):
     env = {"DATABASE_URL": request.getfixturevalue("postgres").create_database()} if database == "postgresql" else {}

@@ -31,6 +31,7 @@ def import_history(page):
     expect(page.get_by_text("Charts imported")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_retraining_survives_a_killed_worker_and_the_model_is_activated_and_rolled_back(own_stack, open_page):
     api, admin = own_stack.api("cody"), open_page(own_stack, "ada")
     import_history(admin)

@@ -43,6 +43,7 @@ def test_the_starter_reaches_its_accuracy(shared, tmp_path):
     assert independent_figures(shared, shared / "data/codiesp-icd9/dev.jsonl", tmp_path)["map"] >= 0.33
 
 
+@pytest.mark.slow
 def test_the_full_method_reaches_its_accuracy_even_on_a_short_chain(shared, tmp_path):
     corpus, model = shared / "data/codiesp-icd9", tmp_path / "model"
     command("train", corpus / "train.jsonl", "--out", model, "--sweeps", 30)
@@ -60,7 +61,7 @@ def test_the_full_method_reaches_its_accuracy_even_on_a_short_chain(shared, tmp_
     assert {name: figures[name] for name, ceiling in ceilings.items() if figures[name] > ceiling} == {}
 
 
-@pytest.mark.parametrize("method", ["full", "hslda", "slda", "lda-regression"])
+@pytest.mark.parametrize("method", [pytest.param("full", marks=pytest.mark.slow), "hslda", "slda", "lda-regression"])
 def test_each_method_learns_a_tree_of_ones_own(shared, tmp_path, method):
     corpus, model = shared / "data/hallmarks", tmp_path / "model"
     (tmp_path / "train.jsonl").write_text("".join((corpus / "train.jsonl").read_text().splitlines(keepends=True)[::3]))
