@@ -165,7 +165,9 @@ def database(folder: Path) -> dict[str, Any]:
         config["OPTIONS"] = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+            # Every write empties the other connections' page caches, so reads go through a shared memory map.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; "
+            f"PRAGMA mmap_size={2**31 - 2**16}",
         }
     elif importlib.util.find_spec("psycopg") is None:
         raise SettingError("DATABASE_URL names PostgreSQL, which needs the package's `postgres` extra.")

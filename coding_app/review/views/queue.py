@@ -19,7 +19,7 @@ from coding_app.errors import InputError
 from coding_app.review import claims, workflow
 from coding_app.review.filters import ORDERS, STATE_LABELS, QueueFilter, QueueFilterForm
 
-PAGE_SIZE = 50
+PAGE_SIZE = 25  # About a day's work.
 SEARCH_KEY = "queue_search"  # The search may quote a note, so it lives in the session and not in the URL.
 ORDER_KEY = "queue_order"
 SEARCH_FIELDS = ("search", "in_notes")
