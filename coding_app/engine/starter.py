@@ -87,7 +87,11 @@ def _title_texts(system: CodeSystem, everyday: dict[str, list[str]]) -> dict[str
 
     ICD-10-CM repeats a title for each side and encounter, so there an even sample stands for the rest.
     """
-    billable = [code for code in system.codes if system.is_billable(code) and (len(code) < 8 or code.endswith("A"))]
+    billable = [
+        code
+        for code in system.codes
+        if system.is_billable(code) and (len(code) < 8 or code.endswith("A") or code in everyday)
+    ]
     step = -(-len(billable) // MOST_TITLES)
     return {
         code: "; ".join([*map(system.title, system.path(code)[1:3]), system.title(code), *everyday.get(code, ())])

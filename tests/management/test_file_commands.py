@@ -86,6 +86,15 @@ def test_suggest_prints_the_documented_line_for_a_document(tmp_path):
     assert 0 < best["hslda_probability"] < 1
 
 
+@pytest.mark.slow
+def test_icd10_has_a_starter_too(tmp_path):
+    (tmp_path / "note.txt").write_text("Admitted with afib and a broken hip. No pneumonia.")
+    line = json.loads(command("suggest", tmp_path / "note.txt", "--code-system", "icd10cm", "--format", "jsonl"))
+    likely = {row["code"] for row in line["suggestions"] if row["probability"] >= 0.1}
+    assert {"I48.91", "S72.009A"} <= likely
+    assert "J18.9" not in likely
+
+
 def test_the_table_shows_flags_and_sends_no_escape_to_the_terminal(tmp_path):
     chart = {"id": "B2", "text": "No \x1b[2J pneumonia. Has gout.", "codes": ["486"]}
     (tmp_path / "chart.jsonl").write_text(json.dumps(chart))
