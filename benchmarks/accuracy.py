@@ -81,7 +81,7 @@ def hslda_probabilities(idea: str, seed: int) -> np.ndarray:
         system.parents, centre_on_parent=idea == "prior centred on the parent", n_threads=1, random_state=seed
     )
     estimator.fit(documents, labels, n_words=len(vocabulary))
-    return estimator.predict_proba([vocabulary.encode(case.text) for case in dev])
+    return estimator.posterior_.label_proba(estimator.transform([vocabulary.encode(case.text) for case in dev]))
 
 
 def hslda_ideas(pool: ProcessPoolExecutor) -> None:
