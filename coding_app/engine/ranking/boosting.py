@@ -35,9 +35,6 @@ class Ranker:
         self._booster = lightgbm.Booster(model_str=model) if model else None
         self._names = self._booster.feature_name() if self._booster else []
 
-    def __bool__(self) -> bool:
-        return self._booster is not None
-
     def correct(self, logits: Floats, features: Columns) -> Floats:
         if self._booster is None or not len(logits):
             return logits
