@@ -28,6 +28,7 @@ def open_connection():
         signal.connect(close_old_connections)
 
 
+@pytest.mark.slow
 def test_no_request_causes_a_server_error(admin, open_connection):
     create_chart(actor=admin, chart=NewChart("A1", "Has CHF.", ["486"]))
     score("A1")

@@ -61,6 +61,7 @@ def backup(stack, tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_a_backup_moves_to_postgresql_and_back_with_identical_exports_and_suggestions(
     stack, backup, postgres, tmp_path
 ):
@@ -87,11 +88,13 @@ def test_a_backup_moves_to_postgresql_and_back_with_identical_exports_and_sugges
         assert "append-only" in restored.python(CHECK_RESTORED)
 
 
+@pytest.mark.slow
 def test_restoring_never_overwrites(stack, backup):
     assert "not empty" in stack.manage("restore", backup, check=False).stderr
     assert backup.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_a_damaged_or_newer_backup_restores_nothing(backup, tmp_path):
     with zipfile.ZipFile(backup) as archive:
         last_file = [member for member in archive.infolist() if member.filename.startswith("files/")][-1]
