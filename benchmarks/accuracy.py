@@ -69,8 +69,7 @@ def starter_figures(corpus: str) -> dict[str, float]:
 
 def hslda_probabilities(idea: str, seed: int) -> np.ndarray:
     system, cases, dev = real_corpus(ICD9)
-    vocabulary = Vocabulary.build(case.text for case in cases)
-    documents = [vocabulary.encode(case.text) for case in cases]
+    vocabulary, documents = Vocabulary.build(case.text for case in cases)
     labels = [[system.index[code] for code in case.codes] for case in cases]
     if idea == "rare codes seeded with their titles":
         counts = np.bincount(np.concatenate(labels))

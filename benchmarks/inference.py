@@ -19,8 +19,8 @@ def main() -> None:
     parser.add_argument("--centre-on-parent", action="store_true")
     options = parser.parse_args()
     system, train, dev = real_corpus("codiesp-icd9")
-    vocabulary = Vocabulary.build(case.text for case in train)
-    documents, new_documents = ([vocabulary.encode(case.text) for case in cases] for cases in (train, dev))
+    vocabulary, documents = Vocabulary.build(case.text for case in train)
+    new_documents = [vocabulary.encode(case.text) for case in dev]
     labels = [[system.index[code] for code in case.codes if code in system] for case in train]
     HSLDA(system.parents, n_sweeps=1).fit(documents, labels)  # Compiling is not timed.
 

@@ -88,6 +88,14 @@ class Posterior:
         """For every node, the probability that it is itself assigned: 0 for an inner node that never was."""
         return self._for_each(topic_mix, lambda _, mix: self._labels(mix, threshold))
 
+    def node_and_label_proba(self, topic_mix: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """`node_proba` and `label_proba`. For one mix, both come from one walk down the tree."""
+        mix = self._mixes(topic_mix)
+        if self._flat or mix.ndim > 1:
+            return self.node_proba(mix), self.label_proba(mix)
+        units = self._path_products(mix, 0.0)
+        return units[: self._tree.n_nodes], units[self._tree.label_units] * self._tree.is_label
+
     def label_proba_given(self, topic_mix: ArrayLike, applied_nodes: Sequence[Any] | np.ndarray) -> np.ndarray:
         """`label_proba` when `applied_nodes` (one list for each mix of a batch) and their ancestors are known to apply.
 
@@ -142,11 +150,15 @@ class Posterior:
             flat=bool(_checked(arrays, "flat", ())),
         )
 
-    def _for_each(self, topic_mix: ArrayLike, predict: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
-        # One mix at a time: a document's numbers must not depend on the batch that it came in.
+    def _mixes(self, topic_mix: ArrayLike) -> np.ndarray:
         mixes = np.asarray(topic_mix, np.float32)
         if mixes.ndim not in (1, 2) or mixes.shape[-1] != len(self.topic_prior) or not np.isfinite(mixes).all():
             raise ValueError(f"a topic mix must hold {len(self.topic_prior)} finite numbers")
+        return mixes
+
+    def _for_each(self, topic_mix: ArrayLike, predict: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
+        # One mix at a time: a document's numbers must not depend on the batch that it came in.
+        mixes = self._mixes(topic_mix)
         if mixes.ndim == 1:
             return predict(0, mixes)
         result = np.empty((len(mixes), self._tree.n_nodes))

@@ -16,7 +16,7 @@ from coding_app.accounts.models import Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.models import CODED, UNSCORED, Chart, ChartQuerySet, Event, Scoring, State
 from coding_app.charts.topics import store_mix
-from coding_app.engine.results import Flag, Scores
+from coding_app.engine.results import DOUBTS, Flag, Scores
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.services import enqueue
 from coding_app.registry.loading import scorer_for
@@ -28,7 +28,6 @@ logger = logging.getLogger(__name__)
 SCORE_JOB = "charts.score"
 RESCORE_JOB = "charts.rescore"
 BATCH_SIZE = 16  # Small, because a coder's upload waits for the batch in hand.
-DOUBTS = {Flag.UNSUPPORTED, Flag.SPECIFICITY}
 
 
 def request_scoring(chart_ids: Sequence[int], priority: int, batch_size: int = BATCH_SIZE) -> None:

@@ -1,5 +1,6 @@
 """Small array operations that numpy lacks."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,6 @@ def group_max(groups: Integers, values: NDArray[Any], size: int, empty: float = 
     return highest
 
 
-def best_of_each(groups: Integers, values: Floats) -> NDArray[np.int64]:
-    """The row with the highest value in each group, in the order of the groups. The earliest row wins a tie."""
-    order = np.lexsort((-values, groups))
-    return order[np.diff(groups[order], prepend=-1) != 0]
-
-
 def top(values: Floats, count: int) -> NDArray[np.int64]:
     """The places of the highest positive values, highest first."""
     places = np.flatnonzero(values > 0)
@@ -40,9 +35,14 @@ def top(values: Floats, count: int) -> NDArray[np.int64]:
 def find(sorted_keys: Integers, keys: Integers) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """Where each key is, and whether it is there at all."""
     if not len(sorted_keys):
-        return np.zeros(len(keys), dtype=np.int64), np.zeros(len(keys), dtype=bool)
+        return np.zeros(keys.shape, dtype=np.int64), np.zeros(keys.shape, dtype=bool)
     places = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
     return places, sorted_keys[places] == keys
+
+
+def among(values: Integers, wanted: Integers | Sequence[int]) -> NDArray[np.bool_]:
+    """`np.isin`, in a fraction of its time on small arrays."""
+    return find(np.sort(wanted), values)[1]
 
 
 def logit(probabilities: Floats) -> Floats:

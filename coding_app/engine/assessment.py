@@ -63,10 +63,12 @@ class Evidence:
         mentions = self.mentions
         rows = np.flatnonzero(mentions.is_whole & (mentions.assertion >= Assertion.FAMILY) & (mentions.quality >= 0.55))
         spans: list[Span] = []
-        for row in rows[np.lexsort((-mentions.last[rows], mentions.first[rows]))]:
-            span = self._span(row)
-            if not spans or span.start >= spans[-1].end:
-                spans.append(span)
+        covered = -1
+        rows = rows[np.lexsort((-mentions.last[rows], mentions.first[rows]))]
+        for first, last, said in np.take([mentions.first, mentions.last, mentions.assertion], rows, 1).T.tolist():
+            if first > covered:
+                spans.append(self.note.span(first, last, said))
+                covered = last
         return spans
 
     def _span(self, row: int) -> Span:

@@ -29,9 +29,9 @@ def rank_by_naive_bayes(training: Sequence[Case], cases: Sequence[Case], *, top:
 
     Counts are smoothed towards the words' overall shares. Adding one to each would swamp a rare code's few charts.
     """
-    vocabulary = Vocabulary.build([case.text for case in training])
+    vocabulary, documents = Vocabulary.build(case.text for case in training)
     size = len(vocabulary.words)
-    seen, unseen = (indicators([vocabulary.encode(case.text) for case in group], size) for group in (training, cases))
+    seen, unseen = indicators(documents, size), indicators([vocabulary.encode(case.text) for case in cases], size)
     column = {code: position for position, code in enumerate(code_counts(training))}
     labels = indicators([[column[code] for code in case.codes] for case in training], len(column)).T.tocsr()
     overall = seen.sum(axis=0)

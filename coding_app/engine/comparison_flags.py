@@ -14,8 +14,7 @@ import numpy as np
 
 from coding_app.engine.baselines import Ranking
 from coding_app.engine.comparison_statistics import ratio
-from coding_app.engine.evaluation import DOUBTS
-from coding_app.engine.results import Case, Flag, Scores, Thresholds
+from coding_app.engine.results import DOUBTS, Case, Flag, Scores, Thresholds
 
 # Scoring with these raises every flag that any thresholds could, so that one pass serves them all.
 WIDEST = Thresholds(missing=0.005, unsupported=0.995)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -60,16 +60,14 @@ def write_corpus(
 ) -> Corpus:
     """Texts are streamed through the workspace, so a large corpus is never in memory as text."""
     workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+    labels, keys, patients = [], [], []
     with replacing(workspace / TEXTS) as stream:
         for case in _usable(cases, system, warn):
-            stream.write(json.dumps(asdict(case)).encode() + b"\n")
-    vocabulary = Vocabulary.build(case.text for case in read_cases(workspace))
-    documents, labels, keys, patients = [], [], [], []
-    for case in read_cases(workspace):
-        documents.append(vocabulary.encode(case.text))
-        labels.append(np.array([system.index[code] for code in case.codes], dtype=np.int32))
-        keys.append(chart_keys(case))
-        patients.append(case.patient_id)
+            stream.write(json.dumps(vars(case)).encode() + b"\n")
+            labels.append(np.array([system.index[code] for code in case.codes], dtype=np.int32))
+            keys.append(chart_keys(case))
+            patients.append(case.patient_id)
+    vocabulary, documents = Vocabulary.build(case.text for case in read_cases(workspace))
     if not any(map(len, labels)):
         raise InputError(f"There is nothing to learn from: no chart has a code of {system.label}.")
     if not any(map(len, documents)):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coding_app.engine.results import Case, CodeScore, Flag, Scores
+from coding_app.engine.results import DOUBTS, Case, CodeScore, Flag, Scores
 from coding_app.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 DEPTH = 200
 CUT = 0.3
 SHOWN = 0.1  # Calibration counts what a coder would see: the near-zeros would hide any error.
-DOUBTS = {Flag.UNSUPPORTED, Flag.SPECIFICITY}
 
 
 def ranking_figures(gold: Sequence[set[str]], ranked: Sequence[Sequence[tuple[str, float]]]) -> dict[str, float]:

@@ -6,14 +6,10 @@ workspace, and is safe to run twice; `collect` reads the points back.
 
 import hashlib
 import json
-import os
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from threading import Event
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +17,14 @@ from numpy.typing import NDArray
 import sampler
 from coding_app.engine.archive import read_archive, write_archive
 from coding_app.engine.corpus import Corpus, write_corpus
+from coding_app.engine.parallel import run_side_by_side
 from coding_app.engine.results import Case
 from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.vocabulary import Vocabulary
 from coding_app.errors import InputError
 from coding_app.paths import replacing
 from coding_app.terminology import CodeSystem
+from sampler.threads import available_cores
 
 METHODS = {"hslda": "HSLDA", "slda": "sLDA", "lda-regression": "LDA then regression"}
 LOWEST_MU, HIGHEST_MU, MU_STEP = -3.0, 1.0, 0.2
@@ -134,35 +132,21 @@ def collect(workspace: Path, names: Iterable[str]) -> list[Point]:
     return sorted(Point(**point) for name in names for point in json.loads((workspace / f"{name}.json").read_bytes()))
 
 
-def run_experiment(
+def run_fits(
     workspace: Path,
     names: list[str],
     *,
     threads: int | None = None,
-    map_fits: Callable[[Callable[[str], None], list[str]], Iterable[Any]] | None = None,
     progress: Callable[[float], object] = lambda fraction: None,
-) -> list[Point]:
-    """Run the prepared fits through `map_fits`, or else on local threads. Only their points are left on disk."""
-    done, stopping = dict.fromkeys(names, 0.0), Event()
-
-    def run(name: str) -> None:
-        def advance(fraction: float) -> None:
-            if stopping.is_set():
-                raise InterruptedError
-            done[name] = fraction
-            progress(sum(done.values()) / len(done))
-
-        advance(0.0)
-        run_fit(workspace, name, advance)
-        advance(1.0)
-
-    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-        try:
-            list((map_fits or pool.map)(run, names))
-        finally:
-            stopping.set()
+) -> None:
+    """Run the prepared fits on local threads. Only their points are left on disk."""
+    run_side_by_side(
+        names,
+        lambda name, advance: run_fit(workspace, name, lambda fraction: advance(fraction, None)),
+        threads or available_cores(),
+        lambda fraction, _: progress(fraction),
+    )
     (workspace / names[0]).with_name(DATA).unlink(missing_ok=True)
-    return collect(workspace, names)
 
 
 def gold_standard(

@@ -79,15 +79,19 @@ def _better_code(
     if evidence is None:
         return None
     system, candidates, fits = model.system, evidence.candidates, evidence.text_probabilities
+    is_subsumed = bool(evidence.feature("is_subsumed", place))
+    is_broad = assessment.examples[place] == 0 and not system.leaves[assessment.nodes[place]]
+    if not (is_doubtful or is_subsumed or is_broad):
+        return None
     categories = system.categories[assessment.nodes]
     overlaps = same_words(candidates, evidence.mentions, np.array([place]))[:, 0]
     is_beneath = (candidates.paths[:, 1:] == assessment.nodes[place]).any(axis=1)
     is_sibling = categories == categories[place]
     is_near = (system.parents[categories] == system.parents[categories[place]]) & (system.parents[categories] >= 0)
-    says_more = overlaps & bool(evidence.feature("is_subsumed", place)) & (fits > 1.5 * fits[place])
+    says_more = overlaps & is_subsumed & (fits > 1.5 * fits[place])
     says_more &= candidates.features["weight"] > evidence.feature("weight", place)
     rivals = (says_more & (is_sibling | is_near)) | (is_doubtful & is_sibling & (fits > 2 * fits[place]))
-    rivals |= is_beneath & (assessment.examples[place] == 0)
+    rivals |= is_beneath & is_broad
     rivals &= (fits >= BETTER_AT_LEAST) & system.leaves[assessment.nodes]
     rivals[assigned] = False
     stated = [rival for rival in np.flatnonzero(rivals).tolist() if evidence.is_clear(rival)]

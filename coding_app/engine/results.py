@@ -1,6 +1,6 @@
 """What goes into the engine and what comes out: plain values that survive a round trip through JSON."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -22,6 +22,9 @@ class Flag(StrEnum):
     SPECIFICITY = "specificity"
     CANNOT_ASSESS = "cannot_assess"
     EDIT = "edit"
+
+
+DOUBTS = frozenset({Flag.UNSUPPORTED, Flag.SPECIFICITY})  # The flags that say an assigned code may be wrong.
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,10 @@ class CodeScore:
     edits: list[str] = field(default_factory=list)  # The coding edits that it breaks, each naming its rule.
     topic_words: list[str] = field(default_factory=list, repr=False)
 
+    def to_json(self) -> dict[str, Any]:
+        """By hand, because the deep copies of `dataclasses.asdict` are slow."""
+        return vars(self) | {"evidence": [dict(vars(span)) for span in self.evidence]}
+
 
 @dataclass
 class ShortlistEntry:
@@ -101,7 +108,12 @@ class Scores:
     warnings: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return vars(self) | {
+            "suggestions": [score.to_json() for score in self.suggestions],
+            "assigned": [score.to_json() for score in self.assigned],
+            "shortlist": [dict(vars(entry)) for entry in self.shortlist],
+            "mentions": [dict(vars(span)) for span in self.mentions],
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Scores":
@@ -121,7 +133,7 @@ class Scores:
         return {
             "id": chart_id,
             "text": text,
-            "suggestions": [asdict(score) for score in self.suggestions],
-            "assigned": [asdict(score) for score in self.assigned],
+            "suggestions": [score.to_json() for score in self.suggestions],
+            "assigned": [score.to_json() for score in self.assigned],
             "warnings": self.warnings,
         }

@@ -9,11 +9,11 @@ from coding_app.engine.arrays import top as highest
 from coding_app.engine.assessment import Assessment, Evidence
 from coding_app.engine.flags import explain_suggestion, judge_assigned, may_be_missing
 from coding_app.engine.model import Fit, Model
-from coding_app.engine.ranking.boosting import Ranker
 from coding_app.engine.ranking.candidates import CandidateFinder, tree_paths
 from coding_app.engine.ranking.context import context_features
 from coding_app.engine.ranking.guidelines import apply_context
 from coding_app.engine.ranking.observation import Observer
+from coding_app.engine.ranking.trees import Ranker
 from coding_app.engine.reading.note import Note, read_note
 from coding_app.engine.results import Case, CodeScore, Flag, Scores, Thresholds
 from coding_app.engine.shortlist import build_shortlist
@@ -45,9 +45,9 @@ class Scorer:
     def _score(self, case: Case, top: int, thresholds: Thresholds) -> Scores:
         model, system = self.model, self.model.system
         note = read_note(case.text)
-        words, tokens = self._vocabulary.locate(case.text, note.tokens)
+        words, known = self._vocabulary.locate(note.tokens)
         shown_mix, topics = model.posterior.infer(words)
-        fold = model.fold_of(case)
+        fold = model.fold_of(case) if model.chart_folds else None
         fit = model.folds[fold] if fold is not None and model.folds else model.fit
         mix = shown_mix if fit is model.fit else fit.posterior.infer(words)[0]
 
@@ -78,9 +78,7 @@ class Scorer:
             shortlist=build_shortlist(system, suggestions),
             mentions=evidence.absent_conditions() if evidence else [],
             topic_mix=shown_mix.round(6).tolist(),
-            token_topics=[
-                [token.start, token.end, topic] for token, topic in zip(tokens, topics.tolist(), strict=True)
-            ],
+            token_topics=np.column_stack([note.offsets[known], topics]).tolist(),
             risk=_risk(suggestions, assigned),
             warnings=[NO_KNOWN_WORDS] * (not is_readable) + [IN_SAMPLE] * (fold is not None and model.method != "full"),
         )
@@ -89,9 +87,9 @@ class Scorer:
         self, case: Case, note: Note, fit: Fit, words: Integers, mix: Floats, own: Integers, least: int
     ) -> Assessment:
         if not self._finder:
-            itself = fit.posterior.label_proba(mix)
+            tree, itself = fit.posterior.node_and_label_proba(mix)
             nodes = np.union1d(highest(itself, least), own)
-            hslda = np.where(itself[nodes] > 0, itself[nodes], fit.posterior.node_proba(mix)[nodes])
+            hslda = np.where(itself[nodes] > 0, itself[nodes], tree[nodes])
             return Assessment(nodes, hslda, hslda, fit.code_counts[nodes])
         seen = self._finder.observer.observe(case, note)
         found = self._finder.find(fit, seen, words, mix, own, least)

@@ -51,8 +51,8 @@ def _fit_starter(system: CodeSystem, report: Progress) -> Model:
     for code, text, _ in everyday_wordings(system.name):
         everyday.setdefault(code, []).append(text)
     texts = _title_texts(system, everyday)
-    vocabulary = Vocabulary.build(texts.values())
-    words = {code: vocabulary.encode(text) for code, text in texts.items()}
+    vocabulary, documents = Vocabulary.build(texts.values())
+    words = dict(zip(texts, documents, strict=True))
     # Titles are dealt into made-up charts: one title alone is too short to give a topic mix like a real note's.
     deck = np.random.default_rng(SETTINGS.seed).permutation([*texts, *list(everyday) * EVERYDAY_REPEATS])
     charts = np.array_split(deck, len(deck) // CODES_PER_CHART)

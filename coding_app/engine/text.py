@@ -2,28 +2,28 @@
 
 import re
 import unicodedata
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate, compress, count
 
 from nltk.stem.snowball import EnglishStemmer
-from nltk.tokenize import RegexpTokenizer
 
-_LETTERS = r"(?:[^\W_]|[\u0300-\u036f\u00ad])+"
+# Superscripts, subscripts and fractions are left out, so that a footnote's mark is no part of its word.
+_LETTERS = r"(?:[^\W_²³¹¼-¾⁰-₟⅐-⅟①-⓿]|[\u0300-\u036f\u00ad])+"
 _PATTERN = "|".join(
     [
-        r"(?![nN][oO][nN] )[A-Za-z]++(?=[ ,\n])",  # The usual case, first for speed.
+        r"[,;:?()]",
+        r"(?![nN][oO][nN] )[A-Za-z]++(?=[\s,;)]|[.:]\s)",  # The usual case, early for speed.
         r"\[\*\*[^\]\n]{0,100}\*\*\]|_{2,}",  # De-identification placeholders.
         r"(?:https?://|www\.)\S+|[\w.+-]{1,64}@\w[\w.-]*",  # Addresses.
         r"\b[pP]\.[rR]\.[nN]\b",
         r"\d+(?:[.,/]\d+)+(?![^\W\d])",
         r"(?:[sShHrRcCdDnN]/[pPoOwWtTvV]|[wW]/[oO])\b",  # s/p, h/o, r/o, w/o and the like.
         rf"(?:[nN][oO][nN][- ])?{_LETTERS}(?:['’](?:[sS]|[tT])\b)?",
-        r"[,;:?()]",
     ]
 )
-_TOKENIZER = RegexpTokenizer(_PATTERN, flags=re.UNICODE)
-_TOKEN = re.compile(_PATTERN)
-PIECE = 50_000
+_TOKEN = re.compile(rf"(?![ \n])({_PATTERN})")  # NLTK's RegexpTokenizer takes three times as long over it.
 _STEMMER = EnglishStemmer()
 _PLURALS = re.compile(r"(?<=it)ides$|(?<=..[oay]s)es$|(?<=om)ata$|(?<=...)ae$|(?<=...)ies$|(?<=..[^siu])s$")
 _SINGULARS = {"ides": "is", "es": "is", "ata": "a", "ae": "a", "ies": "y", "s": ""}
@@ -36,35 +36,38 @@ _DISEASE_ENDINGS = ("itis", "oma", "ectomy", "ostomy", "otomy", "plasty", "scopy
 _ADJECTIVE_ENDINGS = re.compile(r"(?<=...)(?:osis|otic)$|(?<=..ma)(?:tous|tic)$|(?<=....)(?:ia|ic|al|a)$")
 
 
-class Token(NamedTuple):
-    """`word` is lower case, without accents or a possessive. It is empty for a placeholder or an address."""
+@dataclass(repr=False)
+class Tokens:
+    """A text's tokens, in parallel lists: an object for each token would cost more than all that is done with it.
 
-    word: str
-    start: int
-    end: int
+    A word is lower case, without accents or a possessive. It is empty for a placeholder or an address.
+    """
 
+    text: str
+    written: list[str]
+    words: list[str]
+    starts: list[int]
+    ends: list[int]
 
-def tokenize(text: str) -> list[Token]:
-    tokens = []
-    offset = 0
-    while offset < len(text):
-        # NLTK gives up on a text after five seconds, so a very long one goes in pieces.
-        piece = text[offset : offset + PIECE]
-        if offset + PIECE < len(text):
-            piece = piece[: piece.rfind("\n") + 1 or piece.rfind(" ") + 1 or PIECE]
-        spans = _TOKENIZER.span_tokenize(piece)
-        tokens += [Token(_fold(piece[start:end]), offset + start, offset + end) for start, end in spans]
-        offset += len(piece)
-    return tokens
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def places_of(self, wanted: Container[str]) -> list[int]:
+        return places_of(self.words, wanted)
 
 
-def tokenize_phrase(phrase: str) -> list[Token]:
-    """The same tokens, without NLTK's cost for each call, which is most of the work on 100,000 code titles."""
-    return [Token(_fold(found[0]), *found.span()) for found in _TOKEN.finditer(phrase)]
+def places_of(words: Iterable[str], wanted: Container[str]) -> list[int]:
+    return list(compress(count(), map(wanted.__contains__, words)))
+
+
+def tokenize(text: str) -> Tokens:
+    pieces = _TOKEN.split(text)  # What lies between two tokens, then a token, and so on.
+    offsets, written = list(accumulate(map(len, pieces))), pieces[1::2]
+    return Tokens(text, written, list(map(as_word, written)), offsets[:-1:2], offsets[1::2])
 
 
 @lru_cache(maxsize=100_000)
-def _fold(written: str) -> str:
+def as_word(written: str) -> str:
     if written.startswith(("[", "_", "www.")) or "@" in written or "://" in written:
         return ""
     word = written.lower().replace("’", "'").removesuffix("'s").replace("\u00ad", "")

@@ -3,14 +3,12 @@
 `prepare` names the units of work; `run_unit` does one, and is safe to run twice; `assemble` makes the model.
 """
 
-import os
+import math
 import tempfile
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event, Lock
-from typing import Any
+from threading import Lock
 
 import numpy as np
 
@@ -18,8 +16,10 @@ import sampler
 from coding_app.engine.archive import read_archive, write_archive
 from coding_app.engine.corpus import Corpus, read_cases, read_corpus, write_corpus
 from coding_app.engine.model import Fit, Model
+from coding_app.engine.parallel import Progress, run_side_by_side
 from coding_app.engine.ranking.candidates import CandidateFinder
-from coding_app.engine.ranking.learning import Lesson, learn_rankers
+from coding_app.engine.ranking.habits import Sighting
+from coding_app.engine.ranking.learning import Lesson, learn_habits, learn_rankers
 from coding_app.engine.ranking.observation import Observer
 from coding_app.engine.ranking.word_model import fit_word_model
 from coding_app.engine.reading.note import read_note
@@ -29,13 +29,13 @@ from coding_app.engine.starter import wording_ranker
 from coding_app.engine.wording.building import lexicon_for
 from coding_app.engine.wording.lexicon import Lexicon
 from coding_app.terminology import CodeSystem
-
-Progress = Callable[[float, float | None], object]  # The fraction done, and the log-likelihood if there is one.
-MapUnits = Callable[[Callable[[str], None], list[str]], Iterable[Any]]
+from sampler.threads import available_cores
 
 FINAL = "final"
+FOLD_SWEEPS = 0.5  # Of the final chain's. The folds are most of the work, and longer chains for them gain nothing.
 FEW_TOKENS = 500_000  # On fewer, a model of topics alone is better for collapsed sampling, and threads gain little.
-LESSON_CHARTS = 5000  # Habits are counted on at most this many charts, which bounds time and memory.
+# Habits and rankers are learned from at most so many charts, which bounds time and memory.
+HABIT_CHARTS, RANKER_CHARTS = 5000, 2000
 _ONE_GRAM_MATRIX = Lock()  # It can take 400 MB, and BLAS has threads of its own.
 
 
@@ -69,7 +69,7 @@ def run_unit(workspace: Path, name: str, progress: Progress | None = None, *, th
     estimator = sampler.HSLDA(
         corpus.system.parents,
         n_topics=settings.topics,
-        n_sweeps=settings.sweeps,
+        n_sweeps=settings.sweeps if name == FINAL else math.ceil(FOLD_SWEEPS * settings.sweeps),
         mu=settings.mu,
         sigma=settings.sigma,
         absent_labels=settings.absent_labels,
@@ -116,48 +116,48 @@ def teach(model: Model, lexicon: Lexicon, workspace: Path, report: Callable[[flo
     corpus = read_corpus(workspace)
     observer = Observer(corpus.system, lexicon)
     documents, labels = corpus.documents(), corpus.label_lists()
-    chosen = np.random.default_rng(corpus.settings.seed).permutation(len(documents))[:LESSON_CHARTS].tolist()
-    lessons: dict[int, Lesson | None] = dict.fromkeys(chosen)
+    chosen = np.random.default_rng(corpus.settings.seed).permutation(len(documents))[:HABIT_CHARTS].tolist()
+    sightings: dict[int, Sighting] = {}
+    lessons: dict[int, Lesson] = {}
+    wanted, for_rankers = set(chosen), set(chosen[:RANKER_CHARTS])
     for number, case in enumerate(read_cases(workspace)):
-        if number in lessons:
+        if number in wanted:
             seen = observer.observe(case, read_note(case.text))
-            lessons[number] = Lesson(seen, documents[number], labels[number], int(corpus.folds[number]))
-            report(0.3 * number / len(documents))
-    finder = CandidateFinder(observer, model.wording_ranker)
-    learn_rankers(model, finder, list(filter(None, lessons.values())), lambda done: report(0.3 + 0.7 * done))
+            sightings[number] = Sighting.of(seen, labels[number])
+            if number in for_rankers:
+                lessons[number] = Lesson(seen, documents[number].copy(), labels[number], int(corpus.folds[number]))
+            report(0.35 * number / len(documents))
+    threads = corpus.settings.threads or available_cores()
+    learn_habits(model, [sightings.pop(number) for number in chosen], corpus.folds[chosen], threads)
+    del corpus, documents
+    if model.folds:
+        finder = CandidateFinder(observer, model.wording_ranker)
+        in_order = [lessons[number] for number in chosen[:RANKER_CHARTS]]
+        learn_rankers(model, finder, in_order, threads, lambda done: report(0.4 + 0.6 * done))
 
 
 def train(
     cases: Iterable[Case],
     system: CodeSystem,
     settings: TrainingSettings,
-    map_units: MapUnits | None = None,
     progress: Progress | None = None,
     warn: Callable[[str], None] = lambda message: None,
 ) -> Model:
-    """All three stages on this machine. Units go through `map_units`, or else through local threads."""
+    """All three stages on this machine."""
     report = progress or (lambda fraction, log_likelihood: None)
     share = 0.6 if settings.method == "full" else 1.0
-    cores = settings.threads or os.cpu_count() or 1
-    stopping = Event()
+    cores = settings.threads or available_cores()
     with tempfile.TemporaryDirectory(prefix="hslda-coder-") as folder:
-        done = dict.fromkeys(prepare(cases, system, settings, Path(folder), warn), 0.0)
-        at_once = min(cores, len(done))
+        names = prepare(cases, system, settings, Path(folder), warn)
+        at_once = min(cores, len(names))
 
-        def run(name: str) -> None:
-            def advance(fraction: float, log_likelihood: float | None) -> None:
-                if stopping.is_set():
-                    raise InterruptedError
-                done[name] = fraction
-                report(share * sum(done.values()) / len(done), log_likelihood if name == FINAL else None)
+        def run(name: str, advance: Progress) -> None:
+            def step(fraction: float, log_likelihood: float | None) -> None:
+                advance(fraction, log_likelihood if name == FINAL else None)
 
-            run_unit(Path(folder), name, advance, threads=max(1, cores // at_once) if at_once > 1 else None)
+            run_unit(Path(folder), name, step, threads=cores // at_once if at_once > 1 else None)
 
-        with ThreadPoolExecutor(at_once) as pool:
-            try:
-                list((map_units or pool.map)(run, list(done)))
-            finally:
-                stopping.set()  # After Ctrl-C or a failure, the other units end at their next sweep.
+        run_side_by_side(names, run, at_once, lambda done, log_likelihood: report(share * done, log_likelihood))
         return assemble(Path(folder), lambda fraction, _: report(share + (1 - share) * fraction, None))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from coding_app.charts.models import Chart
-from coding_app.charts.scoring import DOUBTS
-from coding_app.engine.results import CodeScore, Flag, Scores, ShortlistEntry, Span, Status
+from coding_app.engine.results import DOUBTS, CodeScore, Flag, Scores, ShortlistEntry, Span, Status
 from coding_app.review.edits import Edit, check_chart
 from coding_app.review.highlights import Highlight
 from coding_app.review.models import Decision, Verdict

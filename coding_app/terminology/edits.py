@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from coding_app.terminology.edits_rules import RULES, RuleSet
 from coding_app.terminology.tree import CodeSystem
@@ -65,8 +66,15 @@ def check_codes(
 
 def conflicts_with_patient(system: CodeSystem, code: str, *, age: int | None, sex: str | None) -> bool:
     """Whether the patient's age or sex is known and rules the code out."""
-    rules = RULES.get(system.name)
-    return rules is not None and any(_patient_faults(rules, code, age, sex))
+    return _depends_on_patient(system.name, code) and any(_patient_faults(RULES[system.name], code, age, sex))
+
+
+@cache
+def _depends_on_patient(system_name: str, code: str) -> bool:
+    """Few codes do, and scoring asks about hundreds for each chart."""
+    rules = RULES.get(system_name)
+    limited = [rules.female_only, rules.male_only, *(limit.codes for limit in rules.age_limits)] if rules else []
+    return any(code in codes for codes in limited)
 
 
 def _billing_faults(system: CodeSystem, code: str) -> Iterator[tuple[str, str]]:

@@ -144,8 +144,8 @@ def test_threshold_table_by_hand():
 
 
 def test_naive_bayes_equals_a_plain_transcription_and_beats_code_frequency():
-    vocabulary = Vocabulary.build([case.text for case in TRAINING])
-    words = [set(vocabulary.encode(case.text)) for case in TRAINING]
+    vocabulary, documents = Vocabulary.build([case.text for case in TRAINING])
+    words = list(map(set, documents))
     overall, size = Counter(word for note in words for word in note), len(vocabulary.words)
 
     def log_joint(has_code, note):

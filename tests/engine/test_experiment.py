@@ -80,20 +80,19 @@ def test_other_settings_in_the_same_folder_are_fitted_afresh(run):
 def test_an_interrupted_experiment_keeps_its_fits_and_ends_the_same(tmp_path):
     def run_in(folder, **options):
         names = experiment.prepare(cases(80, 0), cases(20, 1), SYSTEM, SETTINGS, folder, mu_step=4)
-        return experiment.run_experiment(folder, names, **options)
+        experiment.run_fits(folder, names, **options)
+        return experiment.collect(folder, names)
 
     def interrupt(fraction):
         if fraction > 0.5:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_in(tmp_path / "resumed", map_fits=map, progress=interrupt)
+        run_in(tmp_path / "resumed", threads=1, progress=interrupt)
     finished = {path: path.stat().st_ino for path in (tmp_path / "resumed").glob("*/*.json")}
     assert len(finished) == 4
     fractions = []
-    assert run_in(tmp_path / "resumed", threads=2, progress=fractions.append) == run_in(
-        tmp_path / "whole", map_fits=map
-    )
+    assert run_in(tmp_path / "resumed", threads=2, progress=fractions.append) == run_in(tmp_path / "whole", threads=1)
     assert {path: path.stat().st_ino for path in finished} == finished
     assert max(fractions) == 1
 

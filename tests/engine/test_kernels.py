@@ -1,11 +1,22 @@
-"""The vectorised parts of the engine beside plain versions of them."""
+"""The compiled and vectorised parts of the engine beside plain versions of them."""
 
+from collections import Counter
+from dataclasses import replace
+
+import lightgbm
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from coding_app.demo.summaries import load_summaries
+from coding_app.engine.kernels import best_of_each
+from coding_app.engine.ranking import habits
+from coding_app.engine.ranking.boosting import PARAMETERS
+from coding_app.engine.ranking.trees import Ranker
 from coding_app.engine.ranking.word_model import PENALTY, fit_word_model, word_scores
 from coding_app.engine.reading.note import read_note
+from coding_app.engine.starter import wording_ranker
 from coding_app.engine.wording import matching
 from coding_app.engine.wording.titles import Context
 
@@ -33,8 +44,7 @@ def plain_matches(lexicon, places):
     return found
 
 
-def test_matching_equals_a_plain_search(starter, monkeypatch):
-    monkeypatch.setattr(matching, "BLOCK", 16)
+def test_matching_equals_a_plain_search(starter):
     lexicon = starter.model.lexicon
     matcher = matching.Matcher(lexicon)
     places = matcher.places(read_note(load_summaries()[0].case.text[:700]))
@@ -47,7 +57,7 @@ def test_matching_equals_a_plain_search(starter, monkeypatch):
     } == expected
 
 
-@pytest.mark.parametrize(("documents", "vocabulary"), [(12, 30), (40, 9)])
+@pytest.mark.parametrize(("documents", "vocabulary"), [(12, 30), (40, 9), (70, 140), (140, 70)])
 def test_the_word_model_is_ridge_regression_on_tf_idf(documents, vocabulary):
     random = np.random.default_rng(0)
     texts = [random.integers(vocabulary, size=15) for _ in range(documents)]
@@ -60,3 +70,71 @@ def test_the_word_model_is_ridge_regression_on_tf_idf(documents, vocabulary):
     weights = np.linalg.solve(values.T @ values + PENALTY * np.eye(vocabulary), values.T @ targets)
     model = fit_word_model(texts, labels, vocabulary)
     np.testing.assert_allclose([word_scores(model, text, 6) for text in texts], values @ weights, atol=1e-4)
+
+
+def test_a_lexicon_that_points_outside_itself_is_an_error_and_not_a_crash(starter):
+    lexicon = starter.model.lexicon
+    matcher = matching.Matcher(replace(lexicon, phrase_terms=lexicon.phrase_terms[:, :4].copy()))
+    with pytest.raises(IndexError):
+        matcher.match(matcher.places(read_note("heart failure")))
+
+
+def boosted(**overrides):
+    random = np.random.default_rng(0)
+    table = random.normal(size=(3000, 5)).round(2).astype(np.float32) * (random.random((3000, 5)) < 0.7)
+    is_true = np.sin(3 * table[:, 0]) + table[:, 1] * table[:, 3] > random.normal(size=3000) / 4
+    parameters = PARAMETERS | {"feature_fraction": 1.0, "lambda_l2": 0} | overrides
+    return lightgbm.train(parameters, lightgbm.Dataset(table, is_true), 20).model_to_string()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [boosted, lambda: boosted(num_leaves=32), lambda: boosted(min_gain_to_split=1e9), wording_ranker],
+    ids=["usual", "most leaves", "one leaf", "the starter's"],
+)
+def test_trees_answer_as_lightgbm_does_even_beside_a_threshold(make):
+    text, random = make(), np.random.default_rng(1)
+    booster = lightgbm.Booster(model_str=text)
+    lines = [line.partition("=")[2] for line in text.splitlines() if line.startswith("threshold=")]
+    edges = np.array([0, *" ".join(lines).split()], dtype=np.float32)
+    values = np.concatenate([edges, np.nextafter(edges, np.float32(9e9)), np.nextafter(edges, np.float32(-9e9))])
+    table = random.choice(values[np.abs(values) > 1e-30].tolist() + [0] * 99, (1001, booster.num_feature()))
+    features, start = dict(zip(booster.feature_name(), table.T, strict=True)), random.normal(size=len(table))
+    expected = start + booster.predict(table.astype(np.float32), raw_score=True)
+    np.testing.assert_allclose(Ranker(text).correct(start, features), expected, atol=1e-12)
+
+
+def test_no_trees_and_no_rows_change_nothing():
+    assert Ranker("").correct(np.array([1.5, -2]), {}).tolist() == [1.5, -2]
+    assert Ranker(boosted()).correct(np.zeros(0), {f"Column_{number}": np.zeros(0) for number in range(5)}).size == 0
+
+
+def test_a_tree_with_too_many_leaves_is_refused():
+    with pytest.raises(ValueError, match="at most 32 leaves"):
+        Ranker(boosted(num_leaves=33))
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(-2, 2)), max_size=60))
+def test_the_best_of_each_group_is_its_earliest_highest(rows):
+    groups, values = np.array(rows, dtype=np.int64).reshape(-1, 2).T
+    expected = [max(np.flatnonzero(groups == group), key=values.__getitem__) for group in sorted(set(groups))]
+    assert best_of_each(groups, values.astype(float)).tolist() == expected
+
+
+def test_telling_phrases_equal_a_plain_count_over_the_chosen_charts(monkeypatch):
+    monkeypatch.setattr(habits, "CODE_BLOCK", 3)
+    random, nothing = np.random.default_rng(0), np.zeros(0, dtype=np.int64)
+    charts = [(np.unique(random.integers(9, size=2)), np.unique(random.integers(90, size=25))) for _ in range(50)]
+    sightings = [habits.Sighting(codes, nothing > 0, nothing, nothing, phrases) for codes, phrases in charts]
+    counted = habits.HabitCounter(sightings, 9).count(np.arange(10, 50))
+
+    seen, expected = Counter(phrase for _, phrases in charts[10:] for phrase in phrases), set()
+    for code in range(9):
+        own = [phrases for codes, phrases in charts[10:] if code in codes]
+        both = Counter(phrase for phrases in own for phrase in phrases)
+        dice = {phrase: 2 * (both[phrase] - 1) / (seen[phrase] + len(own)) for phrase in sorted(both)}
+        best = sorted(dice, key=dice.get, reverse=True)[: habits.PHRASES_PER_CODE]
+        expected |= {(code, at, seen[at], both[at]) for at in best if dice[at] >= habits.LEAST_AGREEMENT}
+    tally = counted.phrases
+    assert len(expected) > 50
+    assert set(zip(counted.phrase_nodes, tally.keys, tally.seen, tally.coded, strict=True)) == expected

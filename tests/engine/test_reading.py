@@ -2,16 +2,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coding_app.engine import text as text_module
 from coding_app.engine.reading.note import read_note
 from coding_app.engine.results import Case
-from coding_app.engine.text import stem, tokenize, tokenize_phrase
+from coding_app.engine.text import stem, tokenize
 from coding_app.engine.vocabulary import Vocabulary
 
 
 def said_of(word, text):
     note = read_note(text)
-    place = [token.word for token in note.tokens].index(word)
+    place = note.tokens.words.index(word)
     return note.span(place, place, note.assertions[place])
 
 
@@ -70,17 +69,28 @@ def test_the_vocabulary_has_no_numbers_identifiers_placeholders_or_titled_names(
     text = (
         "Dr. Ana Quill saw [**Last Name 12**] ___ on 12/25/2014, MRN A12345, at ana@example.org: no fevers, fever 38.5"
     )
-    assert sorted(Vocabulary.build([text]).words) == ["fevers", "mrn", "no", "saw"]
+    assert sorted(Vocabulary.build([text])[0].words) == ["fevers", "mrn", "no", "saw"]
 
 
 def test_the_vocabulary_keeps_the_words_in_most_documents():
-    assert Vocabulary.build(["gout gout gout cough", "cough rash", "rash cough"], size=2).words == ["cough", "rash"]
+    vocabulary, documents = Vocabulary.build(["gout gout gout cough", "cough rashes", "rash the cough rash"], size=2)
+    assert vocabulary.words == ["cough", "rashes"]
+    assert [words.tolist() for words in documents] == [[0], [0, 1], [1, 0, 1]]
 
 
-def test_a_long_text_in_pieces_has_the_same_tokens(monkeypatch):
-    text = "s/p CABG, non-smoker; [**Name**] had Crohn’s\n" * 20
-    monkeypatch.setattr(text_module, "PIECE", 100)
-    assert tokenize(text) == tokenize_phrase(text)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("s/p CABG, non-smoker; [**Name**] had Crohn’s", ["s/p", "cabg", ",", "nonsmoker", ";", "", "had", "crohn"]),
+        ("See https://example.org/a or a.b@example.org. Dx: gout", ["see", "", "or", "", "dx", ":", "gout"]),
+        ("diabetes² ½ tablet p.r.n. 38.5", ["diabetes", "tablet", "p.r.n", "38.5"]),
+        (" \n", []),
+    ],
+)
+def test_tokens_are_words_with_their_places(text, expected):
+    tokens = tokenize(text)
+    assert tokens.words == expected
+    assert [text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)] == tokens.written
 
 
 WORDS = st.sampled_from(

@@ -7,7 +7,7 @@ from coding_app.engine.model_file import save_model
 from coding_app.engine.results import Case
 from coding_app.engine.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training import train
+from coding_app.engine.training import assemble, prepare, run_unit, train
 from coding_app.errors import InputError
 from coding_app.terminology import load_code_system
 
@@ -75,12 +75,12 @@ def test_a_patients_charts_share_a_fold(synthetic_charts):
 
 
 def test_a_seed_gives_one_file_however_the_work_is_shared(synthetic_charts, tmp_path):
-    def backwards_and_twice(run, names):
-        return [run(name) for name in names[::-1] * 2]
-
     save_model(fitted(synthetic_charts[:25]), tmp_path / "threads")
-    save_model(fitted(synthetic_charts[:25], map_units=backwards_and_twice), tmp_path / "mapped")
-    assert (tmp_path / "threads").read_bytes() == (tmp_path / "mapped").read_bytes()
+    units = prepare(synthetic_charts[:25], load_code_system("icd9cm"), QUICK, tmp_path / "workspace")
+    for name in units[::-1] * 2:
+        run_unit(tmp_path / "workspace", name, threads=1)
+    save_model(assemble(tmp_path / "workspace"), tmp_path / "backwards and twice")
+    assert (tmp_path / "threads").read_bytes() == (tmp_path / "backwards and twice").read_bytes()
 
 
 def test_codes_outside_the_code_set_and_uncoded_charts_are_reported():

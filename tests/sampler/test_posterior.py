@@ -44,6 +44,9 @@ def test_no_child_is_likelier_than_its_parent_and_a_batch_changes_nothing(poster
     nodes, children = posterior.node_proba(MIXES), np.flatnonzero(posterior.parents >= 0)
     assert (nodes[:, children] <= nodes[:, posterior.parents[children]]).all()
     assert (posterior.label_proba(MIXES) <= nodes + 1e-12).all()
+    for mix in (MIXES[0], MIXES):
+        apart = posterior.node_proba(mix), posterior.label_proba(mix)
+        np.testing.assert_array_equal(posterior.node_and_label_proba(mix), apart)
     np.testing.assert_array_equal(posterior.node_proba(MIXES[3]), nodes[3])
 
 

@@ -1,6 +1,7 @@
-"""Boosted trees that correct a starting logit, with features found by name."""
+"""Fitting the boosted trees that `trees.Ranker` reads."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Columns, Floats
+from coding_app.engine.ranking.trees import feature_matrix
 
 PARAMETERS = {
     "objective": "binary",
@@ -23,23 +25,11 @@ PARAMETERS = {
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
+    "use_missing": False,
     "num_threads": 1,  # OpenMP's threads spin while they wait, which is ruinous beside a scoring worker.
 }
 PATIENCE = 30
-
-
-class Ranker:
-    """An empty model changes nothing."""
-
-    def __init__(self, model: str) -> None:
-        self._booster = lightgbm.Booster(model_str=model) if model else None
-        self._names = self._booster.feature_name() if self._booster else []
-
-    def correct(self, logits: Floats, features: Columns) -> Floats:
-        if self._booster is None or not len(logits):
-            return logits
-        # One thread: OpenMP's pool does not survive a fork, and workers are the unit of parallel scoring.
-        return logits + self._booster.predict(_matrix(features, self._names), raw_score=True, num_threads=1)
+MANY_ROWS = 150_000  # With more, half as many trees in steps twice as long reach the same held-out loss.
 
 
 @dataclass
@@ -66,7 +56,7 @@ class Examples:
         """Keeps each false row by its `chance`, weighted to stand for those left out."""
         chance = np.where(is_true, 1, chance)
         kept = random.random(len(start)) < chance
-        matrix = _matrix(features, list(features))[kept]
+        matrix = feature_matrix(features, list(features))[kept]
         return cls(
             list(features), matrix, start[kept], is_true[kept], 1 / chance[kept], np.full(len(matrix), fold, np.int8)
         )
@@ -85,6 +75,7 @@ def fit_rankers(
     *,
     most_rounds: int,
     seed: int,
+    threads: int = 1,
     tick: Callable[[float], object] = lambda fraction: None,
     **overrides: Any,
 ) -> tuple[str, list[str]]:
@@ -92,7 +83,9 @@ def fit_rankers(
 
     Trees are added only while they help on the folds held out, so few charts give few trees, or none.
     """
-    parameters = PARAMETERS | {"seed": seed % 2**31, "feature_pre_filter": False} | overrides
+    parameters: dict[str, Any] = PARAMETERS | {"seed": seed % 2**31, "feature_pre_filter": False} | overrides
+    if len(examples.start) > MANY_ROWS:
+        parameters["learning_rate"], most_rounds = 2 * parameters["learning_rate"], most_rounds // 2
     held_out = [np.flatnonzero(examples.fold == fold) for fold in range(folds)]
     if min(examples.is_true[rows].sum() for rows in held_out) == 0 or examples.is_true.all():
         return "", [""] * folds
@@ -109,26 +102,27 @@ def fit_rankers(
         booster = lightgbm.Booster(parameters, data.subset(np.flatnonzero(examples.fold != fold).tolist()))
         boosters.append(booster.add_valid(data.subset(rows.tolist()), "held out"))
 
-    losses = [sum(booster.eval_valid()[0][2] for booster in boosters)]
-    while len(losses) <= most_rounds and len(losses) - np.argmin(losses) <= PATIENCE:
-        for booster in boosters:
-            booster.update()
-        losses.append(sum(booster.eval_valid()[0][2] for booster in boosters))
-        tick(0.8 * len(losses) / (most_rounds + 1))
+    whole = lightgbm.Booster(parameters, data)
+
+    def grow(booster: lightgbm.Booster) -> float:
+        booster.update()
+        return _held_out_loss(booster)
+
+    losses = [sum(map(_held_out_loss, boosters))]
+    with ThreadPoolExecutor(threads) as pool:
+        while len(losses) <= most_rounds and len(losses) - np.argmin(losses) <= PATIENCE:
+            losses.append(sum(pool.map(grow, [whole, *boosters])))
+            tick(len(losses) / (most_rounds + 1))
     rounds = int(np.argmin(losses))
     if not rounds:
         return "", [""] * folds
-    whole = lightgbm.Booster(parameters, data)
-    for done in range(rounds):
-        whole.update()
-        tick(0.8 + 0.2 * done / rounds)
     return _text(whole, rounds), [_text(booster, rounds) for booster in boosters]
+
+
+def _held_out_loss(booster: lightgbm.Booster) -> float:
+    return sum(result[2] for result in booster.eval_valid())
 
 
 def _text(booster: lightgbm.Booster, rounds: int) -> str:
     """The trees alone, without the report that follows them."""
     return booster.model_to_string(num_iteration=rounds).partition("\nfeature_importances:")[0]
-
-
-def _matrix(features: Columns, names: Sequence[str]) -> NDArray[np.float32]:
-    return np.array([features[name] for name in names], dtype=np.float32).T

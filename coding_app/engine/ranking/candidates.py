@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import Columns, Floats, Integers, best_of_each, find, group_max, logit, top
+from coding_app.engine.arrays import Columns, Floats, Integers, among, find, group_max, logit, top
+from coding_app.engine.kernels import best_of_each
 from coding_app.engine.model import Fit, Habits
-from coding_app.engine.ranking.boosting import Ranker
 from coding_app.engine.ranking.guidelines import CATCH_ALLS, STATUS_CHAPTERS, SYMPTOM_CHAPTERS, apply_guidelines
 from coding_app.engine.ranking.habits import code_keys, entry_keys, learned_phrases, look_up
 from coding_app.engine.ranking.observation import Observation, Observer
+from coding_app.engine.ranking.trees import Ranker
 from coding_app.engine.ranking.word_model import word_scores
 from coding_app.engine.reading.cues import Assertion
 from coding_app.terminology import CodeSystem
@@ -53,7 +54,7 @@ class CandidateFinder:
     ) -> Candidates:
         """`also` are weighed whatever the signals say. HSLDA makes the number up to `least`."""
         size, wording = len(self.system), seen.wording
-        hslda, tree = fit.posterior.label_proba(mix), fit.posterior.node_proba(mix)
+        tree, hslda = fit.posterior.node_and_label_proba(mix)
         word = word_scores(fit.words, words, size) if fit.words else np.zeros(size)
         worded = self._wording_ranker.correct(np.zeros(len(wording.nodes)), wording.features)
         # Only a billable code is suggested, or a broader one that the training charts really carry.
@@ -87,7 +88,7 @@ class CandidateFinder:
             "hslda_lift": logit(own_hslda) - np.log((fit.code_counts[nodes] + 0.1) / (fit.charts + 1)),
             "word_score": word[nodes],
             "word_lift": word[nodes] / np.sqrt((fit.code_counts[nodes] + 1) / (fit.charts + 1)),
-            "word_category": np.bincount(self.system.categories, word, size)[category],
+            "word_category": _category_sums(self.system, word, nodes),
             "word_margin": word[nodes] - group_max(in_category, word[nodes], len(nodes))[in_category],
             "category_wording": group_max(self.system.categories[wording.nodes], worded, size, -10)[category],
         }
@@ -95,7 +96,7 @@ class CandidateFinder:
         trust = 0.02 + 0.3 * fit.charts / (fit.charts + 100)
         start = np.maximum(features["wording_logit"], logit(trust * own_hslda + 1e-5))
         features["start"] = start = apply_guidelines(start, features)
-        is_found = np.isin(nodes, np.concatenate(chosen))
+        is_found = among(nodes, np.concatenate(chosen))
         return Candidates(nodes, is_found, features, start, paths, path_probabilities, own_hslda, mention, phrase)
 
     def _code_features(self, fit: Fit, seen: Observation, nodes: Integers, paths: Integers) -> Columns:
@@ -104,21 +105,28 @@ class CandidateFinder:
         conflicts = [
             conflicts_with_patient(system, system.codes[node], age=seen.age, sex=seen.sex) for node in nodes.tolist()
         ]
-        category_counts = np.bincount(system.categories, fit.code_counts, len(system))[system.categories[nodes]]
+        category_counts = _category_sums(system, fit.code_counts, nodes)
         return {
             "frequency": fit.code_counts[nodes] / max(1, fit.charts),
             "category_frequency": category_counts / max(1, fit.charts),
             "category_share": (fit.code_counts[nodes] + 0.1) / (category_counts + 1),
             "chapter": chapters,
             "is_billable": system.leaves[nodes],
-            "is_symptom": np.isin(chapters, [system.index.get(code, -1) for code in SYMPTOM_CHAPTERS]),
-            "is_status": np.isin(chapters, [system.index.get(code, -1) for code in STATUS_CHAPTERS]),
+            "is_symptom": among(chapters, [system.index.get(code, -1) for code in SYMPTOM_CHAPTERS]),
+            "is_status": among(chapters, [system.index.get(code, -1) for code in STATUS_CHAPTERS]),
             "conflicts_with_patient": np.array(conflicts, dtype=bool),
             "has_diagnoses": np.full(len(nodes), seen.has_diagnoses),
             "has_sections": np.full(len(nodes), seen.has_sections),
-            "is_catch_all": np.isin(nodes, [system.index.get(code, -1) for code in CATCH_ALLS]),
+            "is_catch_all": among(nodes, [system.index.get(code, -1) for code in CATCH_ALLS]),
             "note_length": np.full(len(nodes), seen.length),
         }
+
+
+def _category_sums(system: CodeSystem, values: Floats | Integers, nodes: Integers) -> NDArray[np.float64]:
+    """For each node, the sum of `values` over its whole category."""
+    nonzero = np.flatnonzero(values != 0)
+    sums = np.bincount(system.categories[nonzero], values[nonzero], len(system))
+    return sums[system.categories[nodes]].astype(np.float64)
 
 
 def _aligned(owners: Integers, columns: Columns, nodes: Integers) -> Columns:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import Columns, Floats, Integers, logit, sigmoid
+from coding_app.engine.arrays import Columns, Floats, Integers, among, logit, sigmoid
 from coding_app.engine.model import Fit
 from coding_app.engine.ranking.candidates import Candidates
 from coding_app.engine.ranking.habits import look_up
@@ -49,7 +49,7 @@ def context_features(
     # HSLDA given the other codes: the path starts below the deepest ancestor that one of them makes certain.
     ancestors = candidates.paths[:, 1:]
     below = np.bincount(candidates.paths[assigned].ravel() + 1, minlength=len(system) + 1)[ancestors + 1]
-    known = ((below - np.isin(rows, assigned) > 0) | (ancestors < 0)).argmax(axis=1) + 1
+    known = ((below - among(rows, assigned) > 0) | (ancestors < 0)).argmax(axis=1) + 1
     given = candidates.hslda / np.maximum(candidates.path_probabilities[rows[:, 0], known], 1e-12)
     return {
         "text_logit": logits,

@@ -1,20 +1,22 @@
 """Fitting the rankers, on signals from models that never saw the chart in hand."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
-from coding_app.engine.arrays import Columns, Floats, Integers, sigmoid
-from coding_app.engine.model import Model
-from coding_app.engine.ranking.boosting import Examples, Ranker, fit_rankers
+from coding_app.engine.arrays import Columns, Floats, Integers, among, sigmoid
+from coding_app.engine.model import Fit, Model
+from coding_app.engine.ranking.boosting import Examples, fit_rankers
 from coding_app.engine.ranking.candidates import CandidateFinder, Candidates
 from coding_app.engine.ranking.context import CARRIED, context_features
 from coding_app.engine.ranking.guidelines import apply_context
-from coding_app.engine.ranking.habits import count_habits
+from coding_app.engine.ranking.habits import HabitCounter, Sighting
 from coding_app.engine.ranking.observation import Observation
+from coding_app.engine.ranking.trees import Ranker
 
-RANKER_CHARTS = 2000
 TEXT_ROUNDS, CONTEXT_ROUNDS = 500, 200
 EASY_SHARE = 0.15  # Of the false candidates that no signal favours, this share is kept.
 
@@ -29,18 +31,23 @@ class Lesson:
     fold: int
 
 
+def learn_habits(model: Model, sightings: Sequence[Sighting], folds: Integers, threads: int) -> None:
+    """Give the model its habits from all these charts, and each fold's fit those from the other folds."""
+    counter = HabitCounter(sightings, len(model.system))
+
+    def learn(held_out: int, fit: Fit) -> None:
+        if len(known := np.flatnonzero(folds != held_out)):
+            fit.habits = counter.count(known)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(learn, count(), [*model.folds, model.fit]))
+
+
 def learn_rankers(
-    model: Model, finder: CandidateFinder, lessons: Sequence[Lesson], report: Callable[[float], object]
+    model: Model, finder: CandidateFinder, lessons: Sequence[Lesson], threads: int, report: Callable[[float], object]
 ) -> None:
-    """Give the model and its folds their habits and rankers."""
-    for held_out, fit in enumerate([*model.folds, model.fit]):
-        if known := [lesson for lesson in lessons if lesson.fold != held_out]:
-            fit.habits = count_habits([one.seen for one in known], [one.labels for one in known], len(model.system))
-        report(0.1 * held_out / (len(model.folds) + 1))
-    if not model.folds:
-        return
+    """Give the model and its folds their rankers."""
     random = np.random.default_rng(model.settings.seed)
-    lessons = lessons[:RANKER_CHARTS]
     frequencies = model.fit.code_counts / model.fit.code_counts.sum()
     wrong_codes = random.choice(len(frequencies), size=(len(lessons), 2), p=frequencies)
 
@@ -53,34 +60,38 @@ def learn_rankers(
         is_favoured = (candidates.start > -4.5) | (features["word_score"] > 0.1) | (features["phrase_precision"] > 0.3)
         # Learning from a code that is here only because it is true would teach that no signal is a good sign.
         chance = np.where(is_favoured, 1, EASY_SHARE) * candidates.is_found
-        is_true = np.isin(candidates.nodes, lesson.labels) & candidates.is_found
+        is_true = among(candidates.nodes, lesson.labels) & candidates.is_found
         parts.append(Examples.of(features, candidates.start, is_true, chance, lesson.fold, random))
+        # The candidates hold what is still needed of the wording, so memory does not grow with both.
         candidates.features = {name: column.astype(np.float32) for name, column in features.items()}
+        lesson.seen.wording.features.clear()
         found.append(candidates)
-        report(0.1 + 0.2 * number / len(lessons))
+        report(0.2 * number / len(lessons))
 
     def fitted(
         parts: list[Examples], rounds: int, start: float, share: float, **overrides: float
     ) -> tuple[str, list[str]]:
+        examples = Examples.joined(parts)
+        parts.clear()
         return fit_rankers(
-            Examples.joined(parts),
+            examples,
             len(model.folds),
             most_rounds=rounds,
             seed=model.settings.seed,
+            threads=threads,
             tick=lambda done: report(start + share * done),
             **overrides,
         )
 
-    model.fit.text_ranker, fold_rankers = fitted(parts, TEXT_ROUNDS, 0.3, 0.4)
+    model.fit.text_ranker, fold_rankers = fitted(parts, TEXT_ROUNDS, 0.2, 0.5)
     for fit, ranker in zip(model.folds, fold_rankers, strict=True):
         fit.text_ranker = ranker
 
     rankers = [Ranker(ranker) for ranker in fold_rankers]
-    parts = []
     for number, (lesson, candidates, wrong) in enumerate(zip(lessons, found, wrong_codes, strict=True)):
         logits = rankers[lesson.fold].correct(candidates.start, candidates.features)
         candidates.features = {name: candidates.features[name] for name in CARRIED}
-        is_true = np.isin(candidates.nodes, lesson.labels) & candidates.is_found
+        is_true = among(candidates.nodes, lesson.labels) & candidates.is_found
         chance = np.clip(sigmoid(logits) * 30, EASY_SHARE / 3, 1) * candidates.is_found
         for features in _in_context(model, lesson, candidates, logits, wrong, random):
             parts.append(Examples.of(features, apply_context(logits, features), is_true, chance, lesson.fold, random))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import Columns, best_of_each, group_max
+from coding_app.engine.arrays import Columns, group_max
+from coding_app.engine.kernels import best_of_each
 from coding_app.engine.reading.cues import Assertion
 from coding_app.engine.reading.note import Note
 from coding_app.engine.results import Case
@@ -50,7 +51,7 @@ class Observer:
     def observe(self, case: Case, note: Note) -> Observation:
         places = self._matcher.places(note)
         wording = find_wording(self._matcher, self.system, places)
-        term_numbers = np.unique(places.numbers[places.assertions < Assertion.FAMILY])
+        term_numbers = np.flatnonzero(np.bincount(places.numbers[places.assertions < Assertion.FAMILY]))
         wording.features |= self._standing(wording, term_numbers)
         age, sex = note.patient()
         return Observation(
@@ -58,8 +59,8 @@ class Observer:
             phrases=_phrases(note, places),
             term_numbers=term_numbers,
             has_diagnoses=bool(np.any(wording.features["diagnosis_quality"] > 0.6)),
-            has_sections=len(np.unique(places.sections)) > 1,
-            length=len(places.terms),
+            has_sections=bool(np.any(places.sections != places.sections[:1])),
+            length=len(places.names),
             age=age if case.age is None else case.age,
             sex=case.sex or sex,
         )
@@ -93,13 +94,9 @@ class Observer:
 
 
 def _phrases(note: Note, places: Places) -> Phrases:
-    hashes = np.array(
-        [
-            zlib.crc32(term.name.encode()) if term.name and note.tokens[term.first].word not in STOP_WORDS else 0
-            for term in places.terms
-        ],
-        dtype=np.int64,
-    )
+    is_stop_word = np.fromiter(map(STOP_WORDS.__contains__, note.tokens.words), bool)
+    hashes = np.fromiter(map(zlib.crc32, map(str.encode, places.names)), np.int64)  # 0 for a term with no name.
+    hashes[is_stop_word[places.tokens]] = 0
     starts = np.flatnonzero(hashes)
     running = hashes[starts]
     runs = [(running, starts, starts)]

@@ -1,60 +1,51 @@
 """Ridge regression from TF-IDF to each code: one factorisation serves every code."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coding_app.engine.arrays import Floats, Integers, expand_ranges
+from coding_app.engine.arrays import Floats, Integers
+from coding_app.engine.kernels import sparse_times_dense, sum_sparse_rows
 from coding_app.engine.model import WordModel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 PENALTY = 1.0
 WORDS_PER_CODE = 150
-BLOCK = 500
+BLOCK = 64  # So many columns stay in the cache.
 
 
 def word_scores(model: WordModel, words: Integers, tree_size: int) -> Floats:
     distinct, values = _tf_idf(words, model.idf)
-    rows, word = expand_ranges(model.starts[distinct], model.starts[distinct + 1])
-    return np.bincount(model.nodes[rows], model.weights[rows] * values[word], tree_size).astype(float)
+    return sum_sparse_rows(model.starts, model.nodes, model.weights, distinct.astype(np.int32), values, tree_size)
 
 
 def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vocabulary_size: int) -> WordModel:
-    from scipy import linalg, sparse
-
-    def stacked(columns: Sequence[Integers], values: Sequence[Floats], width: int) -> sparse.csr_array:
-        starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-        parts = (np.concatenate(values, dtype=np.float32), np.concatenate(columns, dtype=np.int32), starts)
-        return sparse.csr_array(parts, shape=(len(columns), width))
-
     frequencies = np.zeros(vocabulary_size)
     for words in documents:
         frequencies[words] += 1
     idf = (1 + np.log((1 + len(documents)) / (1 + frequencies))).astype(np.float32)
-    columns, values = zip(*(_tf_idf(words, idf) for words in documents), strict=True)
-    texts = stacked(columns, values, vocabulary_size)
-    del columns, values
+    texts = _stacked([_tf_idf(words, idf) for words in documents], vocabulary_size)
+    by_word = texts.T.tocsr()
     nodes = np.unique(np.concatenate(labels))
-    targets = stacked(
-        [np.searchsorted(nodes, own) for own in labels], [np.ones(len(own)) for own in labels], len(nodes)
-    ).tocsc()
+    by_code = _stacked([(np.searchsorted(nodes, own), np.ones(len(own))) for own in labels], len(nodes)).T.tocsr()
 
     # The same weights come from the documents' Gram matrix or the words': take the smaller.
     by_document = len(documents) <= vocabulary_size
-    side = texts if by_document else texts.T.tocsr()
-    gram = np.empty((side.shape[0], side.shape[0]), dtype=np.float32, order="F")
-    for start in range(0, len(gram), BLOCK // 5):
-        gram[:, start : start + BLOCK // 5] = side @ side[start : start + BLOCK // 5].T.toarray()
-    gram[np.diag_indices_from(gram)] += PENALTY
-    factor = linalg.cho_factor(gram, overwrite_a=True, check_finite=False)
-
+    inverse = _inverse_gram(texts if by_document else by_word)
     kept = min(WORDS_PER_CODE, vocabulary_size)
     word_blocks, weight_blocks = [], []
     for start in range(0, len(nodes), BLOCK):
-        block = targets[:, start : start + BLOCK]
-        solved = linalg.cho_solve(factor, (block if by_document else texts.T @ block).toarray(), check_finite=False)
-        weights = (texts.T @ solved if by_document else solved).T
+        block = by_code[start : start + BLOCK]
+        if by_document:
+            solved = np.ascontiguousarray((block @ inverse).T)
+            weights = np.ascontiguousarray(sparse_times_dense(by_word.indptr, by_word.indices, by_word.data, solved).T)
+        else:
+            weights = (block @ texts).toarray() @ inverse
         strongest = np.argpartition(-np.abs(weights), kept - 1, axis=1)[:, :kept]
-        word_blocks.append(strongest.ravel())
+        word_blocks.append(strongest.flatten())
         weight_blocks.append(np.take_along_axis(weights, strongest, axis=1).ravel())
     words = np.concatenate(word_blocks)
     order = np.argsort(words, kind="stable")
@@ -64,6 +55,32 @@ def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vo
         nodes=nodes[order // kept].astype(np.int32),
         weights=np.concatenate(weight_blocks)[order].astype(np.float32),
     )
+
+
+def _inverse_gram(rows: "csr_array") -> Floats:
+    """The inverse of XXᵀ plus the penalty. All is done within the one large array."""
+    from scipy.linalg import cho_factor, lapack
+
+    size = rows.shape[0]
+    gram = np.zeros((size, size), dtype=np.float32)
+    for start in range(0, size, BLOCK):  # LAPACK reads one triangle, and fills one.
+        block = rows[start : start + BLOCK].T.toarray(order="C")
+        gram[start:, start : start + BLOCK] = sparse_times_dense(rows.indptr[start:], rows.indices, rows.data, block)
+    gram[np.diag_indices(size)] += PENALTY
+    factor, _ = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    inverse: Floats = lapack.spotri(factor, overwrite_c=True)[0].T
+    for row in range(size):
+        inverse[row, row:] = inverse[row:, row]
+    return inverse
+
+
+def _stacked(rows: Sequence[tuple[Integers, Floats]], width: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    columns, values = zip(*rows, strict=True)
+    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    parts = (np.concatenate(values, dtype=np.float32), np.concatenate(columns, dtype=np.int32), starts)
+    return csr_array(parts, shape=(len(rows), width))
 
 
 def _tf_idf(words: Integers, idf: Floats) -> tuple[Integers, Floats]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from coding_app.engine.reading import cues
 from coding_app.engine.reading.cues import CUES, FAR, Assertion, Cue, words
+from coding_app.engine.text import places_of
 
-LONGEST_CUE = max(map(len, CUES))
-FIRST_WORDS = frozenset(phrase[0] for phrase in CUES)
+LONGEST_CUES = {phrase[0]: len(phrase) for phrase in sorted(CUES, key=len)}  # By first word.
+MAY_START_A_CUE = cues.RELATIVES | cues.OTHER_PEOPLE | frozenset(LONGEST_CUES)
 BEFORE_A_VERDICT = words(
     """is was were are been be being has had have subsequently later ultimately eventually also all both then felt
     thought considered deemed to effectively essentially definitively therefore thus now very most highly seems seemed
@@ -16,29 +17,27 @@ NOT_A_LIST_ITEM = cues.ONLY_PRESENT | words("at will and or , came felt took can
 AFTER_A_VERDICT = words("by with on after and at in as given based during due but via from x so , ; ) ( :")
 
 
-def assert_sentence(sentence: Sequence[str]) -> list[Assertion]:
-    """What one sentence says about each of its words."""
-    said = [Assertion.AFFIRMED] * len(sentence)
+def assert_sentence(sentence: Sequence[str]) -> Iterator[tuple[range, Assertion]]:
+    """The words that each of a sentence's cues reaches, and what it says of them."""
     for start, end, cue in _cues(sentence):
         looks_back = cue.behind > 0 and (not cue.ahead or _is_verdict(sentence, start, end))
         reached = _behind(sentence, start, cue) if looks_back else _ahead(sentence, start, end, cue)
-        for position in reached:
-            said[position] = max(said[position], cue.assertion)
-    return said
+        yield reached, cue.assertion
 
 
 def _cues(sentence: Sequence[str]) -> Iterator[tuple[int, int, Cue]]:
     """The longest cue at each place, left to right."""
     resume = 0
-    for start, word in enumerate(sentence):
+    for start in places_of(sentence, MAY_START_A_CUE):
         if start < resume:
             continue
+        word = sentence[start]
         if word in cues.RELATIVES or word in cues.OTHER_PEOPLE:
             yield from _relative(sentence, start)
         elif word == "no" and start and sentence[start - 1] == ":" and sentence[start + 1 : start + 2] in ([], [","]):
             yield start, start + 1, Cue(Assertion.NEGATED, behind=FAR)  # "Diabetes: no"
-        elif word in FIRST_WORDS:
-            for end in range(min(len(sentence), start + LONGEST_CUE), start, -1):
+        else:
+            for end in range(min(len(sentence), start + LONGEST_CUES[word]), start, -1):
                 if cue := CUES.get(tuple(sentence[start:end])):
                     yield start, end, cue
                     resume = end

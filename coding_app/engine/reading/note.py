@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.reading.assertions import assert_sentence
+from coding_app.engine.reading.assertions import MAY_START_A_CUE, assert_sentence
 from coding_app.engine.reading.cues import Assertion
 from coding_app.engine.reading.sections import Section, find_headings
 from coding_app.engine.reading.sentences import sentence_ends
 from coding_app.engine.results import Span, Status
-from coding_app.engine.text import Token, tokenize
+from coding_app.engine.text import Tokens, tokenize
 
 SECTIONS = tuple(Section)
 IMPLIED = {Section.HISTORY: Assertion.HISTORICAL, Section.FAMILY_HISTORY: Assertion.FAMILY}
-STATUSES = {assertion: Status.__members__.get(assertion.name, Status.NEGATED) for assertion in Assertion}
+STATUSES = [Status.__members__.get(assertion.name, Status.NEGATED).value for assertion in Assertion]
 _INTRODUCTION = re.compile(
     r"\b(\d{1,3})[- ]?(?:years?[- ]old|yo|y/o|y\.o\.)\W{1,3}(?:[\w-]+,? ){0,3}?"
     r"(?:(wom[ae]n|female|girl|lady|f)|(man|male|boy|gentleman|m))\b",
@@ -28,7 +28,8 @@ class Note:
     """The arrays run parallel to `tokens`. A section is its place in SECTIONS."""
 
     text: str = field(repr=False)
-    tokens: list[Token] = field(repr=False)
+    tokens: Tokens
+    offsets: NDArray[np.int64]  # A row of start and end.
     sentences: NDArray[np.int64]
     sections: NDArray[np.int64]
     assertions: NDArray[np.int64]
@@ -36,8 +37,8 @@ class Note:
 
     def span(self, first: int, last: int, assertion: int) -> Span:
         """The stretch from one token to another, both included."""
-        section = SECTIONS[self.sections[first]].value
-        return Span(self.tokens[first].start, self.tokens[last].end, STATUSES[Assertion(assertion)].value, section)
+        section = str(SECTIONS[self.sections[first]])
+        return Span(self.tokens.starts[first], self.tokens.ends[last], STATUSES[assertion], section)
 
     def sentence_around(self, token: int, assertion: int) -> Span:
         members = np.flatnonzero(self.sentences == self.sentences[token])
@@ -52,7 +53,8 @@ class Note:
 
 def read_note(text: str) -> Note:
     tokens = tokenize(text)
-    starts = np.array([token.start for token in tokens], dtype=np.int64)
+    offsets = np.column_stack([np.fromiter(tokens.starts, np.int64), np.fromiter(tokens.ends, np.int64)])
+    starts = offsets[:, 0]
     headings = find_headings(text)
     heading_of = np.searchsorted([heading.start for heading in headings], starts, side="right")
     sections = np.array([0, *(SECTIONS.index(heading.section) for heading in headings)])[heading_of]
@@ -60,10 +62,10 @@ def read_note(text: str) -> Note:
     ends = sorted({*sentence_ends(text), *(edge for heading in headings for edge in (heading.start, heading.end))})
     sentences = np.searchsorted(ends, starts, side="right")
 
-    said: list[Assertion] = []
-    words = [token.word for token in tokens]
-    edges = [0, *(np.flatnonzero(np.diff(sentences)) + 1).tolist(), len(tokens)]
-    for first, after in zip(edges, edges[1:], strict=False):
-        said += assert_sentence(words[first:after])
-    implied = np.array([IMPLIED.get(section, Assertion.AFFIRMED) for section in SECTIONS])[sections]
-    return Note(text, tokens, sentences, sections, np.maximum(np.array(said, dtype=np.int64), implied), in_heading)
+    assertions = np.array([IMPLIED.get(section, Assertion.AFFIRMED) for section in SECTIONS])[sections]
+    cued = np.flatnonzero(np.bincount(sentences[tokens.places_of(MAY_START_A_CUE)]))
+    for first, after in np.searchsorted(sentences, np.column_stack([cued, cued + 1])).tolist():
+        for reached, assertion in assert_sentence(tokens.words[first:after]):
+            said = assertions[first + reached.start : first + reached.stop]
+            np.maximum(said, assertion.value, out=said)
+    return Note(text, tokens, offsets, sentences, sections, assertions, in_heading)

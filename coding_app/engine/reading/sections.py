@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -62,10 +63,11 @@ _HEADINGS = {
         | attending | addendum | \w+\ history""",
 }
 _KNOWN = {section: re.compile(pattern, re.VERBOSE) for section, pattern in _HEADINGS.items()}
-_NAME = r"[A-Za-z][A-Za-z/&()-]*(?:[ \t]{1,2}[A-Za-z/&()-]+){0,6}"
+_NAME = r"[A-Za-z][A-Za-z/&()-]*+(?:[ \t]{1,2}[A-Za-z/&()-]++){0,6}"
 _CANDIDATE = re.compile(
-    rf"(?:^|(?<=[\r.,;])|(?<=  ))[ \t#*=]{{0,20}}(?P<inline>{_NAME})[ \t*]{{0,3}}(?::|(?=,1\.))"
-    rf"|(?:^|(?<=\r))[ \t#*=]{{0,20}}(?P<alone>{_NAME})[ \t#*=]{{0,20}}(?=[\r\n])",
+    r"(?<![^\r\n.,; ])(?<![^ ] )"  # Most places fail here, at little cost.
+    rf"(?:(?:^|(?<=[\r.,;])|(?<=  ))[ \t#*=]{{0,20}}(?P<inline>{_NAME})[ \t*]{{0,3}}(?::|(?=,1\.))"
+    rf"|(?:^|(?<=\r))[ \t#*=]{{0,20}}(?P<alone>{_NAME})[ \t#*=]{{0,20}}(?=[\r\n]))",
     re.MULTILINE,
 )
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n|\r[ \t]*\r")
@@ -86,7 +88,7 @@ def find_headings(text: str) -> list[Heading]:
     for found in _CANDIDATE.finditer(text):
         group = "inline" if found["inline"] else "alone"
         name = " ".join(found[group].lower().split())
-        section = next((section for section, known in _KNOWN.items() if known.fullmatch(name)), None)
+        section = _known_section(name)
         current = headings[-1].section if headings else Section.NONE
         if current == Section.FINDINGS and name in ("impression", "assessment") and not found[group].isupper():
             continue  # A radiologist's impression, not the discharging physician's.
@@ -96,6 +98,11 @@ def find_headings(text: str) -> list[Heading]:
             # An unknown heading may itself be a diagnosis, so it stays part of the text.
             headings.append(Heading(Section.OTHER, found.start(group), found.start(group)))
     return _with_implied_ends(text, headings)
+
+
+@lru_cache(maxsize=10_000)
+def _known_section(name: str) -> Section | None:
+    return next((section for section, known in _KNOWN.items() if known.fullmatch(name)), None)
 
 
 def _starts_unknown_section(name: str, current: Section) -> bool:

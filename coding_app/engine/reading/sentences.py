@@ -7,7 +7,10 @@ import re
 
 _ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "vs", "st", "approx", "e.g", "i.e", "fig", "prof", "hx", "pt"})
 _ORGANISMS = re.compile(r"\s*(?:coli|diff|aureus|pylori|pneumoniae|albicans|influenzae|aeruginosa|fib)", re.I)
-_STOP = re.compile(r"[.!](?=[\s,)\"”]|$|[A-Z][a-z])|\?(?=\s+[A-Z]|\s*$)|,(?=\d{1,2}[.)]\s)|[•●▪]")
+# The marks come first, as one set, which lets the search skip from one to the next.
+_STOP = re.compile(
+    r"[.!?,•●▪](?:(?<=[.!])(?=[\s,)\"”]|$|[A-Z][a-z])|(?<=\?)(?=\s+[A-Z]|\s*$)|(?<=,)(?=\d{1,2}[.)]\s)|(?<=[•●▪]))"
+)
 _LAST_WORD = re.compile(r"[\w.]*$")
 _LINE = re.compile(r"([^\r\n\f\u2028\u2029]*)(?:\r\n|[\r\n\f\u2028\u2029]|$)")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•#]|\(?\d{1,2}[.)]\s|[A-Z][\w /]{0,30}:)")

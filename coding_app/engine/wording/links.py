@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import Integers
+from coding_app.engine.arrays import Integers, among
 from coding_app.terminology import CodeSystem
 
 # With hypertension, a code that starts with the first of each pair calls for the second, in place of hypertension's.
@@ -18,14 +18,12 @@ def presumed_links(
     system: CodeSystem, nodes: Integers, is_clear: NDArray[np.bool_]
 ) -> tuple[list[int], list[int], list[int]]:
     """Mentions that count for a combination code too, that code for each, and the codes that it absorbs."""
-    rows = np.flatnonzero(is_clear).tolist()
-    codes = [system.codes[node] for node in nodes[rows].tolist()]
+    codes = {system.codes[node]: node for node in set(nodes[is_clear].tolist())}
     hypertension = HYPERTENSION.get(system.name, "")
     if hypertension in codes:
         for partners, combination in WITH_HYPERTENSION[system.name]:
-            if any(code.startswith(partners) for code in codes) and combination in system:
-                both = [
-                    row for row, code in zip(rows, codes, strict=True) if code.startswith((*partners, hypertension))
-                ]
+            linked = [node for code, node in codes.items() if code.startswith(partners)]
+            if linked and combination in system:
+                both = np.flatnonzero(is_clear & among(nodes, [*linked, codes[hypertension]])).tolist()
                 return both, [system.index[combination]] * len(both), [system.index[hypertension]]
     return [], [], []

@@ -1,22 +1,23 @@
 """Where in a note the terms of each phrase stand close together."""
 
 from dataclasses import dataclass, fields
+from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import expand_ranges
+from coding_app.engine.kernels import match_phrases
 from coding_app.engine.reading.cues import Assertion
 from coding_app.engine.reading.note import SECTIONS, Note
 from coding_app.engine.reading.sections import Section
 from coding_app.engine.wording.lexicon import Lexicon
-from coding_app.engine.wording.terms import Normaliser, Term
+from coding_app.engine.wording.terms import Normaliser
 from coding_app.engine.wording.titles import Context
 
 REACH = 7  # Terms on either side of a phrase's rarest term.
 LEAST_COVERAGE = 0.45
-ABSENT = 127
-BLOCK = 2000  # Places matched at a time, which bounds memory on a very long note.
+WHOLE = 0.999  # All of a weight, but for rounding.
 ALLERGIES = SECTIONS.index(Section.ALLERGIES)
 
 
@@ -41,9 +42,10 @@ class Matches:
 class Places:
     """A note's terms. `clause` changes at a sentence's end, and between what is said to be there and what is not."""
 
-    terms: list[Term]
+    names: list[str]
     numbers: NDArray[np.int64]  # In the lexicon; 0 for any other.
-    tokens: NDArray[np.int64]
+    tokens: NDArray[np.int64]  # The first that each term stands for.
+    last_tokens: NDArray[np.int64]
     assertions: NDArray[np.int64]
     sections: NDArray[np.int64]
     clause: NDArray[np.int64]
@@ -55,75 +57,38 @@ class Matcher:
         self.lexicon = lexicon
         self.normaliser = Normaliser(lexicon.abbreviations, lexicon.paraphrases)
         self._numbers = {term: number for number, term in enumerate(lexicon.terms)}
-        self._phrase_weights = lexicon.term_weights[lexicon.phrase_terms]
-        self.phrase_totals = self._phrase_weights.sum(axis=1)
-        # A phrase is looked for wherever one of its two rarest terms stands.
-        anchors = lexicon.phrase_terms[:, :2].ravel()
+        weights = lexicon.term_weights[lexicon.phrase_terms]
+        self.phrase_totals = weights.sum(axis=1)
+        least = LEAST_COVERAGE * self.phrase_totals
+        # A phrase is looked for wherever its rarest term stands; and its second rarest, if it can do without the first.
+        anchors = lexicon.phrase_terms[:, :2].flatten()
+        anchors[1::2] *= weights[:, 1:].sum(axis=1) >= WHOLE * least
         order = np.argsort(anchors, kind="stable")[np.count_nonzero(anchors == 0) :]
         self._anchored = order // 2
-        self._anchor_starts = np.searchsorted(anchors[order], np.arange(len(lexicon.terms) + 1))
+        starts = np.searchsorted(anchors[order], np.arange(len(lexicon.terms) + 1))
+        self._index = (lexicon.term_weights, starts, lexicon.phrase_terms[self._anchored], least[self._anchored])
 
     def places(self, note: Note) -> Places:
-        terms = self.normaliser.terms(note.text, note.tokens)
-        tokens = np.array([term.first for term in terms], dtype=np.int64)
-        numbers = np.array([self._numbers.get(term.name, 0) for term in terms], dtype=np.int64)
+        terms = self.normaliser.terms(note.tokens)
+        tokens, last_tokens = np.array([terms.first, terms.last], dtype=np.int64)
+        numbers = np.fromiter(map(self._numbers.get, terms.names, repeat(0)), np.int64)
         numbers[note.in_heading[tokens]] = 0
         # An abbreviation or a paraphrase takes the stronger of what is said at its two ends.
-        assertions = np.maximum(note.assertions[tokens], note.assertions[[term.last for term in terms]])
+        assertions = np.maximum(note.assertions[tokens], note.assertions[last_tokens])
         side = np.where(assertions >= Assertion.FAMILY, assertions, 0)
         changes = (np.diff(note.sentences[tokens], prepend=0) != 0) | (np.diff(side, prepend=0) != 0)
-        is_break = np.array([not token.word[:1].isalnum() or token.word in ("and", "or") for token in note.tokens])
+        is_break = np.fromiter(map(_is_break, note.tokens.words), bool)
         breaks = np.cumsum(is_break, dtype=np.int64)[tokens]
-        return Places(terms, numbers, tokens, assertions, note.sections[tokens], np.cumsum(changes), breaks)
+        sections = note.sections[tokens]
+        return Places(terms.names, numbers, tokens, last_tokens, assertions, sections, np.cumsum(changes), breaks)
 
     def match(self, places: Places) -> Matches:
-        in_note = np.zeros(len(self.lexicon.terms), dtype=bool)
-        in_note[places.numbers] = True
-        starts = range(0, max(1, len(places.numbers)), BLOCK)
-        blocks = [self._match_block(places, start, in_note) for start in starts]
-        return Matches(
-            *(np.concatenate([getattr(block, column.name) for block in blocks]) for column in fields(Matches))
-        )
-
-    def _match_block(self, places: Places, start: int, in_note: NDArray[np.bool_]) -> Matches:
-        here = np.arange(start, min(start + BLOCK, len(places.numbers)))
-        nearby = np.unique(np.append(places.numbers[max(0, start - REACH) : start + BLOCK + REACH], 0))
-        columns = np.zeros(len(in_note), dtype=np.int64)
-        columns[nearby] = np.arange(len(nearby))
-
-        # offsets[place, term] is the way to that term's nearest use within the clause.
-        offsets = np.full((len(here), len(nearby)), ABSENT, dtype=np.int8)
-        for offset in sorted(range(-REACH, REACH + 1), key=lambda offset: (-abs(offset), -offset)):
-            there = here + offset
-            near = np.flatnonzero((there >= 0) & (there < len(places.numbers)))
-            near = near[places.clause[there[near]] == places.clause[here[near]]]
-            offsets[near, columns[places.numbers[there[near]]]] = offset
-        offsets[:, 0] = ABSENT
-
-        # Most phrases fail on the note as a whole, which is far cheaper to try than each place.
-        rows, term_of = expand_ranges(self._anchor_starts[nearby], self._anchor_starts[nearby + 1])
-        phrases = self._anchored[rows]
-        anywhere = (self._phrase_weights[phrases] * in_note[self.lexicon.phrase_terms[phrases]]).sum(axis=1)
-        anywhere /= self.phrase_totals[phrases]
-        possible = anywhere >= LEAST_COVERAGE
-        phrases, anywhere = phrases[possible], anywhere[possible]
-        term_starts = np.searchsorted(term_of[possible], np.arange(len(nearby) + 1))
-        local = columns[places.numbers[here]]
-        rows, place = expand_ranges(term_starts[local], term_starts[local + 1])
-        phrase, anchor = phrases[rows], here[place]
-
-        terms = self.lexicon.phrase_terms[phrase]
-        away = offsets[place[:, None], columns[terms]]
-        present = away != ABSENT
-        weight = (self._phrase_weights[phrase] * present).sum(axis=1)
-        is_repeat = present[:, 0] & (away[:, 0] != 0)  # The rarest term's own place has this match.
-        keep = np.flatnonzero((weight >= LEAST_COVERAGE * self.phrase_totals[phrase]) & ~is_repeat)
-        keep = keep[self._fits_context(places, phrase[keep], anchor[keep])]
-        phrase, anchor, present, weight = phrase[keep], anchor[keep], present[keep], weight[keep]
-        away = np.where(present, away[keep], 0)
-        first, last = anchor + away.min(axis=1), anchor + away.max(axis=1)
-        coverage = weight / self.phrase_totals[phrase]
-        return Matches(phrase, anchor, first, last, present.sum(axis=1), weight, coverage, anywhere[rows[keep]])
+        where, weighed = match_phrases(places.numbers, places.clause, REACH, *self._index)
+        where[0] = self._anchored[where[0]]
+        fitting = np.flatnonzero(self._fits_context(places, where[0], where[1]))
+        phrase, anchor, first, last, found = where.take(fitting, 1)
+        (weight, in_note), total = weighed.take(fitting, 1), self.phrase_totals[phrase]
+        return Matches(phrase, anchor, first, last, found, weight, weight / total, in_note / total)
 
     def _fits_context(self, places: Places, phrase: NDArray[np.int64], anchor: NDArray[np.int64]) -> NDArray[np.bool_]:
         context, said = self.lexicon.phrase_contexts[phrase], places.assertions[anchor]
@@ -133,3 +98,8 @@ class Matcher:
             | ((context == Context.FAMILY) & (said == Assertion.FAMILY))
             | ((context == Context.ALLERGY) & (said < Assertion.FAMILY) & (places.sections[anchor] == ALLERGIES))
         )
+
+
+@lru_cache(maxsize=100_000)
+def _is_break(word: str) -> bool:
+    return not word[:1].isalnum() or word in ("and", "or")

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.arrays import Columns, Floats, Integers, best_of_each, expand_ranges, group_max
+from coding_app.engine.arrays import Columns, Floats, Integers, among, expand_ranges, group_max
+from coding_app.engine.kernels import best_of_each
 from coding_app.engine.reading.cues import Assertion
 from coding_app.engine.reading.note import SECTIONS
 from coding_app.engine.reading.sections import Section
 from coding_app.engine.wording.links import presumed_links
-from coding_app.engine.wording.matching import Matcher, Matches, Places
+from coding_app.engine.wording.matching import WHOLE, Matcher, Matches, Places
 from coding_app.engine.wording.titles import Context
 from coding_app.terminology import CodeSystem
 
-WHOLE = 0.999
 CLEARLY = 0.6
 MOST_CODES = 400
 # Where a condition is named without being diagnosed.
@@ -65,7 +65,8 @@ def find_wording(matcher: Matcher, system: CodeSystem, places: Places) -> Wordin
 
     # One mention for a code in a clause, and only the codes that stand a chance.
     strongest = group_max(node, quality, len(system))
-    least = np.partition(strongest, -MOST_CODES)[-MOST_CODES] if len(system) > MOST_CODES else 0
+    worded = strongest[strongest > 0]
+    least = np.partition(worded, -MOST_CODES)[-MOST_CODES] if len(worded) > MOST_CODES else 0
     rows = np.flatnonzero((strongest[node] >= least) & (quality >= 0.4 * strongest[node]))
     clauses = places.clause[matches.anchor[match[rows]]]
     rows = rows[best_of_each(node[rows].astype(np.int64) * (len(places.clause) + 1) + clauses, quality[rows])]
@@ -78,12 +79,11 @@ def find_wording(matcher: Matcher, system: CodeSystem, places: Places) -> Wordin
     chosen = matches.select(match)
     assertion = places.assertions[chosen.anchor]
     has_context = lexicon.phrase_contexts[chosen.phrase] != Context.PRESENT
-    last_tokens = np.array([term.last for term in places.terms], dtype=np.int32)
     mentions = Mentions(
         node=node,
         entry=entry.astype(np.int32),
         first=places.tokens[chosen.first].astype(np.int32),
-        last=last_tokens[chosen.last],
+        last=places.last_tokens[chosen.last].astype(np.int32),
         assertion=assertion.astype(np.int8),
         quality=quality.astype(np.float32),
         is_whole=chosen.coverage >= WHOLE,
@@ -105,9 +105,9 @@ def find_wording(matcher: Matcher, system: CodeSystem, places: Places) -> Wordin
         "context": lexicon.phrase_contexts[chosen.phrase[best]],
         "assertion": assertion[best],
         "section": places.sections[chosen.anchor[best]],
-        "position": chosen.anchor[best] / max(1, len(places.terms)),
+        "position": chosen.anchor[best] / max(1, len(places.names)),
         **{name: column[match[best]] for name, column in shape.items()},
-        "is_refined": _is_refined(system, mentions, shape["is_subsumed"][match], nodes) | np.isin(nodes, absorbed),
+        "is_refined": _is_refined(system, mentions, shape["is_subsumed"][match], nodes) | among(nodes, absorbed),
         **_tallies(mentions, group, best, places.sections[chosen.anchor]),
     }
     return Wording(nodes, best, {name: column.astype(np.float32) for name, column in features.items()}, mentions)
@@ -122,7 +122,7 @@ def _shape(matcher: Matcher, places: Places, matches: Matches) -> Columns:
     says = matches.weight + 0.5 * (matcher.lexicon.phrase_contexts[matches.phrase] != Context.PRESENT)
 
     # Each place belongs to the whole, close phrase over it that says the most.
-    size = len(places.terms)
+    size = len(places.names)
     firm = np.flatnonzero(is_whole & (gap - breaks <= 1) & (breaks <= np.where(matches.found >= 4, 2, 0)))
     covered, owner = expand_ranges(matches.first[firm], matches.last[firm] + 1)
     winners = best_of_each(covered, says[firm[owner]] - 0.1 * gap[firm[owner]])
@@ -134,9 +134,8 @@ def _shape(matcher: Matcher, places: Places, matches: Matches) -> Columns:
 
     ends = (matches.first, matches.last)
     is_inside = (claim_first[matches.anchor] <= matches.first) & (claim_last[matches.anchor] >= matches.last)
-    claim_terms = matcher.lexicon.phrase_terms[claim_phrase[matches.anchor]]
-    is_claimed_term = (claim_terms == places.numbers[matches.anchor, None]).any(axis=1)
-    is_subsumed = is_inside & is_claimed_term & (claim[matches.anchor] > says + 0.01)
+    is_claimed_term = (matcher.lexicon.phrase_terms[claim_phrase] == places.numbers[:, None]).any(axis=1)
+    is_subsumed = is_inside & is_claimed_term[matches.anchor] & (claim[matches.anchor] > says + 0.01)
     is_borrowing = ~is_inside & ((claim_first[ends[0]] < matches.first) | (claim_last[ends[1]] > matches.last))
     is_taken = ~is_whole & (claim[matches.anchor] > 0)
     fit = (
@@ -163,7 +162,7 @@ def _shape(matcher: Matcher, places: Places, matches: Matches) -> Columns:
 
 def _neighbour_weight(matcher: Matcher, places: Places, ends: Integers, step: int) -> Floats:
     """The weight of a term that touches the phrase: "pain" is less sure beside "flank"."""
-    beside = np.clip(ends + step, 0, max(0, len(places.terms) - 1))
+    beside = np.clip(ends + step, 0, max(0, len(places.names) - 1))
     touches = (np.abs(places.tokens[beside] - places.tokens[ends]) <= 1) & (
         places.clause[beside] == places.clause[ends]
     )
@@ -179,8 +178,8 @@ def _is_refined(
     exact = np.flatnonzero(stated & ~is_subsumed & (mentions.quality > CLEARLY))
     section = system.parents[system.categories[mentions.node]].astype(np.int64)
     tokens, owner = expand_ranges(mentions.first[exact], mentions.last[exact] + 1)
-    is_covered = np.isin(section[vague] << 32 | mentions.first[vague], section[exact[owner]] << 32 | tokens)
-    return np.isin(nodes, mentions.node[vague[is_covered]])
+    is_covered = among(section[vague] << 32 | mentions.first[vague], section[exact[owner]] << 32 | tokens)
+    return among(nodes, mentions.node[vague[is_covered]])
 
 
 def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Integers) -> Columns:
@@ -200,7 +199,7 @@ def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Inte
     is_stated = supports & (mentions.assertion != Assertion.UNCERTAIN)
     in_diagnoses = supports & (sections == DIAGNOSES)
     place = mentions.first + 1
-    last_support = highest(place * (supports & ~np.isin(sections, ASIDES)))
+    last_support = highest(place * (supports & ~among(sections, ASIDES)))
     is_ruled_out = highest(place * (is_telling & (mentions.assertion == Assertion.RULED_OUT))) > last_support
     is_ruled_out |= count(is_telling & (mentions.assertion >= Assertion.NEGATED) & (sections == DIAGNOSES)) > 0
     is_ruled_out &= count(in_diagnoses) == 0
@@ -216,5 +215,5 @@ def _tallies(mentions: Mentions, group: Integers, best: Integers, sections: Inte
         "is_denied": (count(supports) == 0) | is_ruled_out | is_doubt_settled,
         "diagnosis_quality": highest(mentions.quality * in_diagnoses),
         "admission_quality": highest(mentions.quality * (supports & (sections == ADMISSION))),
-        "is_aside": count(supports & ~np.isin(sections, ASIDES)) == 0,
+        "is_aside": count(supports & ~among(sections, ASIDES)) == 0,
     }

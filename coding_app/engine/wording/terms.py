@@ -1,10 +1,12 @@
 """From words to terms, so that "renal CA" and "malignant neoplasm of kidney" meet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, compress
 from typing import NamedTuple
 
 from coding_app.engine.reading.cues import words
-from coding_app.engine.text import Token, stem, tokenize_phrase
+from coding_app.engine.text import Tokens, as_word, places_of, stem, tokenize
 
 # They carry no meaning of their own, and count for little between two terms.
 GLUE = words(
@@ -15,16 +17,17 @@ GLUE = words(
 BEFORE_A_LABEL = words("type stage grade class group hepatitis hep vitamin influenza factor trisomy diabetes dm ckd")
 GLUE_STEMS = frozenset(map(stem, GLUE))
 AMBIGUOUS = words("as all cap hit pad doe")
+_NEED_CONTEXT = AMBIGUOUS | BEFORE_A_LABEL
 KINDS_OF_CANCER = ("carcinoma", "sarcoma")
 NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "3a": "3", "3b": "3", "one": "1", "two": "2"}
 
 
-class Term(NamedTuple):
-    """`first` and `last` are the tokens that it stands for. Punctuation and unknown tokens have an empty name."""
+class Terms(NamedTuple):
+    """Parallel lists. A term stands for the tokens `first` to `last`. Punctuation and unknown tokens have no name."""
 
-    name: str
-    first: int
-    last: int
+    names: list[str]
+    first: list[int]
+    last: list[int]
 
 
 class Normaliser:
@@ -41,57 +44,63 @@ class Normaliser:
         self._longest: dict[str, int] = {}
         for variant in self._rewrites:
             self._longest[variant[0]] = max(len(variant), self._longest.get(variant[0], 0))
+        self._usual_stems = lru_cache(maxsize=100_000)(self._token_stems)
 
-    def terms(self, text: str, tokens: Sequence[Token]) -> list[Term]:
-        stems = list(self._stems(text, tokens))
-        names = [name for name, _ in stems]
-        terms = []
-        at = 0
-        while at < len(names):
-            rewritten, length = self._rewrite(names, at) if names[at] in self._longest else ((names[at],), 1)
-            for name in rewritten:
-                if name not in GLUE_STEMS:
-                    terms.append(Term(name, stems[at][1], stems[at + length - 1][1]))
-            at += length
-        return terms
+    def terms(self, tokens: Tokens) -> Terms:
+        stems = self._stems(tokens)
+        names, first = list(chain.from_iterable(stems)), list(range(len(stems)))
+        for at in reversed([at for at, own in enumerate(stems) if len(own) != 1]):
+            first[at : at + 1] = [at] * len(stems[at])
+        last = first.copy()
+        for at, end, usual in reversed(list(self._paraphrases_in(names))):
+            names[at:end], first[at:end], last[at:end] = usual, [first[at]] * len(usual), [last[end - 1]] * len(usual)
+        has_meaning = [name not in GLUE_STEMS for name in names]
+        return Terms(*(list(compress(column, has_meaning)) for column in (names, first, last)))
 
     def names(self, wording: str) -> list[str]:
-        return [term.name for term in self.terms(wording, tokenize_phrase(wording)) if term.name]
+        return list(filter(None, self.terms(tokenize(wording)).names))
 
-    def _rewrite(self, names: list[str], at: int) -> tuple[tuple[str, ...], int]:
-        for length in range(min(self._longest[names[at]], len(names) - at), 0, -1):
-            if usual := self._rewrites.get(tuple(names[at : at + length])):
-                return usual, length
-        return (names[at],), 1
+    def _paraphrases_in(self, names: list[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+        """The longest variant at each place, left to right: its start, its end, and the usual words for it."""
+        resume = 0
+        for at in places_of(names, self._longest):
+            for end in range(min(at + self._longest[names[at]], len(names)), at, -1) if at >= resume else ():
+                if usual := self._rewrites.get(tuple(names[at:end])):
+                    yield at, end, usual
+                    resume = end
+                    break
 
-    def _stems(self, text: str, tokens: Sequence[Token]) -> Iterator[tuple[str, int]]:
-        previous = ""
-        for number, (word, start, end) in enumerate(tokens):
-            written = text[start:end]
-            expansion = self._expansions.get(word)
-            if not expansion and written[0].isupper():
-                expansion = self._expansions.get(written) or self._expansions.get(written.removesuffix("s"))
-                if expansion and (len(written) <= 3 and word in AMBIGUOUS and _reads_as_a_word(text, start, end)):
-                    expansion = None
-            if expansion:
-                yield from ((name, number) for name in expansion)
-            elif word.endswith(KINDS_OF_CANCER) and word not in KINDS_OF_CANCER:
-                # Pathologists coin these freely, so the kind is split from its prefix.
-                kind = next(kind for kind in KINDS_OF_CANCER if word.endswith(kind))
-                yield from ((name, number) for name in (word.removesuffix(kind), kind) if name != "adeno")
-            elif previous in BEFORE_A_LABEL and (len(word) == 1 or word in NUMERALS) and word.isalnum():
-                is_article = written == "a" and previous not in ("hepatitis", "hep", "influenza", "vitamin")
-                if previous == "ckd" and not is_article:
-                    yield stem("stage"), number
-                yield (word if is_article else _label(word)), number
-            else:
-                yield (stem(word) if word[:1].isalpha() else ""), number
-            previous = word
+    def _stems(self, tokens: Tokens) -> list[tuple[str, ...]]:
+        """Each token's stems. Only the few that depend on their neighbours are worked out each time."""
+        stems = list(map(self._usual_stems, tokens.written))
+        for place in tokens.places_of(_NEED_CONTEXT):
+            at = min(place + (tokens.words[place] in BEFORE_A_LABEL), len(tokens) - 1)
+            written, word = tokens.written[at], tokens.words[at]
+            is_english = len(written) <= 3 and word in AMBIGUOUS and _among_capitals(tokens, at)
+            stems[at] = self._token_stems(written, tokens.words[at - 1] if at else "", is_english)
+        return stems
+
+    def _token_stems(self, written: str, previous: str = "", is_english: bool = False) -> tuple[str, ...]:
+        word = as_word(written)
+        expansion = self._expansions.get(word)
+        if not expansion and written[0].isupper() and not is_english:
+            expansion = self._expansions.get(written) or self._expansions.get(written.removesuffix("s"))
+        if expansion:
+            return expansion
+        if word.endswith(KINDS_OF_CANCER) and word not in KINDS_OF_CANCER:
+            # Pathologists coin these freely, so the kind is split from its prefix.
+            kind = next(kind for kind in KINDS_OF_CANCER if word.endswith(kind))
+            return tuple(name for name in (word.removesuffix(kind), kind) if name != "adeno")
+        if previous in BEFORE_A_LABEL and (len(word) == 1 or word in NUMERALS) and word.isalnum():
+            if written == "a" and previous not in ("hepatitis", "hep", "influenza", "vitamin"):
+                return (word,)
+            return (stem("stage"), _label(word)) if previous == "ckd" else (_label(word),)
+        return (stem(word) if word[:1].isalpha() else "",)
 
 
-def _reads_as_a_word(text: str, start: int, end: int) -> bool:
+def _among_capitals(tokens: Tokens, at: int) -> bool:
     """In a line of capitals, AS and ALL are English."""
-    return text[max(0, start - 6) : end + 6].isupper()
+    return tokens.text[max(0, tokens.starts[at] - 6) : tokens.ends[at] + 6].isupper()
 
 
 def _label(word: str) -> str:
@@ -99,7 +108,7 @@ def _label(word: str) -> str:
 
 
 def _stems(phrase: str) -> tuple[str, ...]:
-    found = [token.word for token in tokenize_phrase(phrase)]
+    found = tokenize(phrase).words
     return tuple(
         _label(word) if previous in BEFORE_A_LABEL and len(word) == 1 else stem(word)
         for previous, word in zip(["", *found], found, strict=False)

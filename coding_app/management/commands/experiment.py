@@ -57,6 +57,6 @@ class Command(FileCommand):
     def run_fits(
         self, workspace: Path, names: list[str], threads: int | None, progress: Callable[[float], object]
     ) -> None:
-        from coding_app.engine.experiment import run_experiment
+        from coding_app.engine.experiment import run_fits
 
-        run_experiment(workspace, names, threads=threads, progress=progress)
+        run_fits(workspace, names, threads=threads, progress=progress)

@@ -187,8 +187,10 @@ async function pulse() {
 async function keepInStep() {
   const started = Date.now();
   for (;;) {
+    // Suggestions usually come within a moment, so the first pauses are the shortest.
+    const brief = Math.min((Date.now() - started) / 2, WAITING_PULSE_MS);
     const eager = document.getElementById("waiting") && Date.now() - Math.max(started, lastInput) < KEEP_ALIVE_MS;
-    await new Promise((resolve) => setTimeout(resolve, eager ? WAITING_PULSE_MS : PULSE_MS));
+    await new Promise((resolve) => setTimeout(resolve, eager ? brief : PULSE_MS));
     // A pulse that fails changes nothing, and the next one tries again.
     if (!document.hidden) await pulse().catch(() => {});
   }
