@@ -12,6 +12,7 @@ import numpy as np
 from coding_app.terminology import CodeSystem, load_code_system
 
 PAPER_DOCUMENTS = 5_000
+FACTOR = 10  # The large corpus is so many times the paper's.
 MEAN_TOKENS = 537
 MEAN_CODES = 8.4
 N_WORDS = 10_000

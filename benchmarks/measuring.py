@@ -3,15 +3,16 @@
 import importlib
 import os
 import resource
+import statistics
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
-
-import numpy as np
 
 import sampler
 from benchmarks.corpus import N_TOPICS, N_WORDS, SyntheticCorpus
@@ -42,21 +43,42 @@ def peer(name: str) -> ModuleType | None:
         return None
 
 
-def time_sweeps(
-    corpus: SyntheticCorpus, n_sweeps: int, between: Callable[[int], object] = lambda done: None, **options: Any
-) -> tuple[float, float]:
-    """The median seconds of a whole sweep in the chain's second half, by the clock and by the processor."""
-    times, started = [], np.zeros(2)
+Contender = Callable[[Callable[[], None]], object]  # Runs a chain, and calls its argument after each sweep.
 
-    def lap(done: int, _total: int, _log_likelihood: float) -> None:
-        times.append((time.perf_counter(), time.process_time()) - started)
-        between(done)
-        started[:] = time.perf_counter(), time.process_time()
 
+def our_chain(corpus: SyntheticCorpus, n_sweeps: int, **options: Any) -> Contender:
     estimator = sampler.HSLDA(corpus.system.parents, n_topics=N_TOPICS, n_sweeps=n_sweeps, random_state=0, **options)
-    estimator.fit(corpus.documents, corpus.labels, n_words=N_WORDS, progress=lap)
-    seconds, cpu_seconds = np.median(times[n_sweeps // 2 :], axis=0).tolist()
-    return seconds, cpu_seconds
+    return lambda lap: estimator.fit(corpus.documents, corpus.labels, n_words=N_WORDS, progress=lambda *_: lap())
+
+
+def time_in_turns(contenders: Sequence[Contender], turn: int) -> list[float]:
+    """Each one's mean seconds a sweep over the second half of its chain. The chains must be equally long.
+
+    They take turns of a few sweeps, so that a change in the machine's speed falls on all alike.
+    """
+    may_go = [threading.Semaphore(not number) for number in range(len(contenders))]
+    times: list[list[float]] = [[] for _ in contenders]
+
+    def run(number: int) -> None:
+        pass_on, started = may_go[(number + 1) % len(contenders)].release, 0.0
+
+        def lap() -> None:
+            nonlocal started
+            times[number].append(time.perf_counter() - started)
+            if len(times[number]) % turn == 0:
+                pass_on()
+                may_go[number].acquire()
+            started = time.perf_counter()
+
+        may_go[number].acquire()
+        try:
+            contenders[number](lap)
+        finally:
+            pass_on(10_000)  # The next never waits again, even if this one has failed.
+
+    with ThreadPoolExecutor(len(contenders)) as pool:
+        list(pool.map(run, range(len(contenders))))
+    return [statistics.fmean(laps[len(laps) // 2 :]) for laps in times]
 
 
 def run_command(*arguments: object) -> Cost:

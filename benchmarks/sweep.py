@@ -1,53 +1,53 @@
-"""One whole HSLDA sweep against tomotopy's plain LDA sweep at the same K, and two threads against one.
-
-The two programs take turns, ten sweeps at a time, so that a change in the machine's speed falls on both.
-"""
+"""One whole HSLDA sweep against tomotopy's plain LDA sweep at the same K, and two threads against one."""
 
 import argparse
-import statistics
-import time
+from collections.abc import Callable
+from types import ModuleType
 
 from benchmarks.corpus import N_TOPICS, PAPER_DOCUMENTS, SyntheticCorpus, generate
-from benchmarks.measuring import peer, time_sweeps
+from benchmarks.measuring import Contender, our_chain, peer, time_in_turns
 
-TURN = 10
+TURN = 5
+ONE, TWO, THEIRS = "HSLDA, one thread", "HSLDA, two threads", "tomotopy's plain LDA, one thread"
 
 
-def against_tomotopy(corpus: SyntheticCorpus, n_sweeps: int) -> None:
-    if not (tomotopy := peer("tomotopy")):
-        return
-    model, turns = tomotopy.LDAModel(k=N_TOPICS, seed=1), []
+def tomotopy_chain(tomotopy: ModuleType, corpus: SyntheticCorpus, n_sweeps: int) -> Contender:
+    model = tomotopy.LDAModel(k=N_TOPICS, seed=1)
     model.optim_interval = 0  # Its fastest setting: no updates of alpha.
     for words in corpus.documents:
         model.add_doc(list(map(str, words)))
-    model.train(0, workers=1)
 
-    def take_turn(done: int) -> None:
-        if done % TURN == 0:
-            started = time.process_time()
-            model.train(TURN, workers=1)
-            turns.append((time.process_time() - started) / TURN)
+    def run(lap: Callable[[], None]) -> None:
+        for _ in range(n_sweeps // TURN):
+            model.train(TURN, workers=1)  # Each call has a cost of its own, so it is not made for each sweep.
+            for _ in range(TURN):
+                lap()
 
-    _, ours = time_sweeps(corpus, n_sweeps, take_turn, n_threads=1)
-    theirs = statistics.median(turns[len(turns) // 2 :])
-    print(f"tomotopy {tomotopy.__version__} ({tomotopy.isa}) plain LDA, one thread: {theirs:.3f} s a sweep")
-    print(f"HSLDA, all five steps, one thread: {ours:.3f} s a sweep")
-    print(f"HSLDA takes {ours / theirs:.2f} times as long (target: at most 1.8; goal: 1.0)")
+    return run
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=PAPER_DOCUMENTS)
-    parser.add_argument("--sweeps", type=int, default=60, help=f"at least {TURN}; the second half is timed")
+    parser.add_argument("--turns", type=int, default=6, help=f"of {TURN} sweeps: so many are run, and as many timed")
     options = parser.parse_args()
-    corpus, n_sweeps = generate(options.documents), max(options.sweeps, TURN)
+    corpus, n_sweeps = generate(options.documents), 2 * TURN * options.turns
     print(corpus.describe())
-    against_tomotopy(corpus, n_sweeps)
-    one, two = (time_sweeps(corpus, n_sweeps, n_threads=count)[0] for count in (1, 2))
-    print(f"One thread {one:.3f} s, two threads {two:.3f} s: {one / two:.2f} times as fast (target: at least 1.6)")
-    for name, variant in (("Plain LDA", {"method": "lda"}), ("Collapsed HSLDA", {"inference": "collapsed"})):
-        seconds, _ = time_sweeps(corpus, n_sweeps // 2, n_threads=1, **variant)
-        print(f"{name} from the same code, one thread: {seconds:.3f} s a sweep")
+    contenders = {
+        ONE: our_chain(corpus, n_sweeps, n_threads=1),
+        TWO: our_chain(corpus, n_sweeps, n_threads=2),
+        "Collapsed HSLDA, one thread": our_chain(corpus, n_sweeps, n_threads=1, inference="collapsed"),
+        "Plain LDA from the same code, one thread": our_chain(corpus, n_sweeps, n_threads=1, method="lda"),
+    }
+    if tomotopy := peer("tomotopy"):
+        print(f"tomotopy {tomotopy.__version__} ({tomotopy.isa})")
+        contenders[THEIRS] = tomotopy_chain(tomotopy, corpus, n_sweeps)
+    seconds = dict(zip(contenders, time_in_turns(list(contenders.values()), TURN), strict=True))
+    for name, each in seconds.items():
+        print(f"{name}: {each:.3f} s a sweep")
+    if tomotopy:
+        print(f"HSLDA takes {seconds[ONE] / seconds[THEIRS]:.2f} times as long (target: at most 1.8; goal: 1.0)")
+    print(f"Two threads are {seconds[ONE] / seconds[TWO]:.2f} times as fast as one (target: at least 1.6)")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The time and peak memory of `train` on the synthetic corpus, from text to model file.
 
-For the memory at ten times the paper's size: --documents 50000 --sweeps 4.
+The large corpus gets a short chain, since memory does not depend on its length.
 """
 
 import argparse
@@ -8,9 +8,11 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.corpus import PAPER_DOCUMENTS, generate
+from benchmarks.corpus import FACTOR, PAPER_DOCUMENTS, generate
 from benchmarks.measuring import run_command
 from coding_app.engine.settings import METHODS, TrainingSettings
+
+SHORT_CHAIN = 8  # Long enough that checkpoints are written.
 
 
 def write_charts(n_documents: int, path: Path) -> str:
@@ -19,22 +21,30 @@ def write_charts(n_documents: int, path: Path) -> str:
     return corpus.describe()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--documents", type=int, default=PAPER_DOCUMENTS)
-    parser.add_argument("--sweeps", type=int, default=TrainingSettings().sweeps)
-    parser.add_argument("--method", choices=METHODS, default="full")
-    options = parser.parse_args()
+def train(n_documents: int, method: str, sweeps: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         charts, model = Path(folder) / "charts.jsonl", Path(folder) / "model"
         with ProcessPoolExecutor(1) as pool:  # A child's peak memory starts from its parent's, so this one stays small.
-            print(pool.submit(write_charts, options.documents, charts).result(), flush=True)
-        cost = run_command("train", charts, "--out", model, "--method", options.method, "--sweeps", options.sweeps)
-        megabytes = model.stat().st_size / 1e6
-    print(f"train --method {options.method} --sweeps {options.sweeps}, on all cores:")
-    print(f"{cost.seconds / 60:.1f} minutes (target: at most 10, at the paper's size on two cores)")
-    print(f"{cost.cpu_seconds / 60:.1f} processor minutes; a model of {megabytes:.0f} MB")
-    print(f"It peaks at {cost.gigabytes:.2f} GB (target: under 2, at ten times the paper's size)")
+            print(pool.submit(write_charts, n_documents, charts).result(), flush=True)
+        cost = run_command("train", charts, "--out", model, "--method", method, "--sweeps", sweeps)
+        print(
+            f"train --method {method} --sweeps {sweeps}, on all cores: {cost.seconds / 60:.1f} minutes "
+            f"({cost.cpu_seconds / 60:.1f} of processor time), a peak of {cost.gigabytes:.2f} GB, "
+            f"and a model of {model.stat().st_size / 1e6:.0f} MB",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--documents", type=int, default=PAPER_DOCUMENTS, help="of the smaller corpus")
+    parser.add_argument("--sweeps", type=int, default=TrainingSettings().sweeps, help="on the smaller corpus")
+    parser.add_argument("--method", choices=METHODS, default="full")
+    options = parser.parse_args()
+    train(options.documents, options.method, options.sweeps)
+    print("Target: at most 10 minutes, at the paper's size on two cores")
+    train(FACTOR * options.documents, options.method, SHORT_CHAIN)
+    print("Target: under 2 GB, at ten times the paper's size")
 
 
 if __name__ == "__main__":

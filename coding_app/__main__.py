@@ -10,6 +10,7 @@ from django.core.management import execute_from_command_line, find_commands
 from coding_app import __version__
 from coding_app.config import environment
 from coding_app.errors import InputError
+from coding_app.paths import place_kernel_cache
 
 
 def main() -> None:
@@ -18,6 +19,7 @@ def main() -> None:
         print(f"HSLDA Coder {__version__}")
         return
     try:
+        place_kernel_cache()
         if command in find_commands(str(Path(__file__).parent / "management")):
             # These work on files alone, so they need not wait for the site's apps to load.
             settings.configure(INSTALLED_APPS=["coding_app"], USE_I18N=False, CODE_SYSTEM=environment.code_system())

@@ -16,8 +16,14 @@ def data_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    """The folder for what can be derived again: compiled kernels, code sets, the starter. No patient data."""
+    """The folder for what can be derived again: code sets, their wording, the starter. No patient data."""
     return _private(Path(os.environ.get("CODER_CACHE_DIR") or data_dir() / "cache"))
+
+
+def place_kernel_cache() -> None:
+    """numba keeps compiled kernels beside their source. Where the installation is read-only, they go in the cache."""
+    if "NUMBA_CACHE_DIR" not in os.environ and not os.access(Path(__file__).parent, os.W_OK):
+        os.environ["NUMBA_CACHE_DIR"] = str(cache_dir() / "kernels")
 
 
 def _private(folder: Path) -> Path:

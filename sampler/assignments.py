@@ -50,7 +50,9 @@ class Assignments:
         self._state = TopicState(self.topics, self.document_counts, self.mixes, zero_rows(width, 2), unit)
         self._state.prior[1, settings.n_topics :] = PADDING_EXPONENT
         self._word_cuts = even_cuts(n_words, -(-n_words // WORDS_PER_PIECE))
-        self._histograms = np.zeros((threads.count, np.bincount(corpus.words).max() + 1), np.int32)
+        uses = np.zeros(n_words, np.int64)
+        np.add.at(uses, corpus.words, 1)  # `bincount` would first copy the corpus, at twice its size
+        self._histograms = np.zeros((threads.count, uses.max() + 1), np.int32)
 
     def assign(self, topics: np.ndarray) -> None:
         self.topics[:] = topics

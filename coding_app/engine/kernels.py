@@ -14,7 +14,8 @@ _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"
 _checked: Any = njit(boundscheck=True, **_OPTIONS)
 _unchecked: Any = njit(**_OPTIONS)
 # Without numba's runtime, a helper does not count references to its arrays, which would be most of its time.
-_helper: Any = njit(boundscheck=True, forceinline=True, _nrt=False, **_OPTIONS)
+_INLINED: dict[str, Any] = {**_OPTIONS, "forceinline": True, "_nrt": False}
+_helper: Any = njit(boundscheck=True, **_INLINED)
 
 
 @_helper
@@ -140,9 +141,7 @@ def sparse_times_dense(
             a, b, c, d = columns[cell], columns[cell + 1], columns[cell + 2], columns[cell + 3]
             p, q, r, s = values[cell], values[cell + 1], values[cell + 2], values[cell + 3]
             for at in range(dense.shape[1]):
-                product[row, at] += (
-                    p * dense[a, at] + q * dense[b, at] + r * dense[c, at] + s * dense[d, at]
-                )
+                product[row, at] += p * dense[a, at] + q * dense[b, at] + r * dense[c, at] + s * dense[d, at]
             cell += 4
         for rest in range(cell, end):
             column, value = columns[rest], values[rest]

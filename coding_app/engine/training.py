@@ -34,6 +34,7 @@ from sampler.threads import available_cores
 FINAL = "final"
 FOLD_SWEEPS = 0.5  # Of the final chain's. The folds are most of the work, and longer chains for them gain nothing.
 FEW_TOKENS = 500_000  # On fewer, a model of topics alone is better for collapsed sampling, and threads gain little.
+TOKENS_AT_ONCE = 60_000_000  # Each running unit holds the corpus, so a large one has fewer units on more threads.
 # Habits and rankers are learned from at most so many charts, which bounds time and memory.
 HABIT_CHARTS, RANKER_CHARTS = 5000, 2000
 _ONE_GRAM_MATRIX = Lock()  # It can take 400 MB, and BLAS has threads of its own.
@@ -149,7 +150,7 @@ def train(
     cores = settings.threads or available_cores()
     with tempfile.TemporaryDirectory(prefix="hslda-coder-") as folder:
         names = prepare(cases, system, settings, Path(folder), warn)
-        at_once = min(cores, len(names))
+        at_once = min(cores, len(names), max(1, TOKENS_AT_ONCE // len(read_corpus(Path(folder)).words)))
 
         def run(name: str, advance: Progress) -> None:
             def step(fraction: float, log_likelihood: float | None) -> None:

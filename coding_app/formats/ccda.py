@@ -2,8 +2,9 @@
 
 from xml.etree.ElementTree import Element
 
+from coding_app.decoding import decode
 from coding_app.formats.context import Context
-from coding_app.formats.decoding import decode, from_base64
+from coding_app.formats.decoding import from_base64
 from coding_app.formats.documents import Warn, attachment_text
 from coding_app.formats.markup import element_text, parse_xml
 from coding_app.formats.records import FormatError, Level, Part, Place

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
+from coding_app.decoding import decode, open_text
 from coding_app.formats import limits
 from coding_app.formats.ccda import ccda_part
 from coding_app.formats.context import Context
-from coding_app.formats.decoding import decode, open_text, storable
+from coding_app.formats.decoding import storable
 from coding_app.formats.delimited import delimited_rows, find_layout
 from coding_app.formats.documents import document_text
 from coding_app.formats.fhir import ResourceReader, resource_from_xml

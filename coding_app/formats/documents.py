@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
+from coding_app.decoding import decode
 from coding_app.formats import limits
 from coding_app.formats.containers import open_zip, reporting_damage
-from coding_app.formats.decoding import decode
 from coding_app.formats.limits import LimitError
 from coding_app.formats.markup import html_text, parse_xml
 from coding_app.formats.records import FormatError

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from coding_app.decoding import decode
 from coding_app.formats.ccda import payload_text
 from coding_app.formats.context import Context
-from coding_app.formats.decoding import decode, from_base64
+from coding_app.formats.decoding import from_base64
 from coding_app.formats.records import Change, FormatError, Level, Part, Place
 
 _CHANGES = {

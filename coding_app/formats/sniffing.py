@@ -5,8 +5,8 @@ from enum import Enum, auto
 from pathlib import PurePosixPath
 from typing import IO
 
+from coding_app.decoding import decode
 from coding_app.formats.containers import open_zip
-from coding_app.formats.decoding import decode
 from coding_app.formats.limits import MEGABYTE
 from coding_app.formats.records import FormatError
 

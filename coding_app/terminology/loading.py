@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from coding_app.decoding import decode
 from coding_app.errors import InputError
 from coding_app.terminology.sources import Entry, entries
 from coding_app.terminology.tree import CUSTOM, CodeSystem
@@ -45,11 +46,7 @@ def read_hierarchy(path: Path) -> CodeSystem:
 
 
 def _hierarchy_rows(path: Path) -> Iterator[tuple[int, Entry]]:
-    content = path.read_bytes()
-    try:
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
+    text = decode(path.read_bytes())
     for delimiter in "\t,;|":
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
         columns: list[int] = []

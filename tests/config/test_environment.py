@@ -6,6 +6,7 @@ import pytest
 
 from coding_app.config.broker import choose_broker
 from coding_app.config.environment import SettingError
+from coding_app.paths import place_kernel_cache
 
 STRONG = "0123456789abcdefghijklmnopqrstuvwxyz"
 
@@ -79,3 +80,11 @@ def test_the_order_of_brokers(monkeypatch, tmp_path):
         assert len(os.fsencode(socket)) < 104 and " " not in str(socket)
     monkeypatch.setenv("REDIS_URL", "redis://localhost:1/0")
     assert choose_broker(tmp_path).url == "redis://localhost:1/0"
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_a_read_only_installation_keeps_its_kernels_in_the_cache(monkeypatch, tmp_path, is_writable):
+    monkeypatch.setattr(os, "environ", {"CODER_CACHE_DIR": str(tmp_path)})
+    monkeypatch.setattr(os, "access", lambda path, mode: is_writable)  # Permissions would not stop root.
+    place_kernel_cache()
+    assert os.environ.get("NUMBA_CACHE_DIR") == (None if is_writable else str(tmp_path / "kernels"))

@@ -71,6 +71,7 @@ def test_everyday_terms_cover_what_a_hospital_codes_most(shared):
         "code\tparent\tdescription\nb\ta\tBé\na\t\tA\n".encode(),
         "My tree\r\n\r\nCode;Parent;Description\r\na;;A\r\n\r\nb;a;Bé\r\n".encode("cp1252"),
         "description,code,parent\nA,a,\nBé,b,a\n".encode("utf-16"),
+        "code,parent,description\na,,A\nb,a,Bé\n".encode("utf-16-be"),
     ],
 )
 def test_a_hierarchy_is_read_however_it_was_saved(tmp_path, content):

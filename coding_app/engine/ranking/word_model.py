@@ -1,6 +1,6 @@
 """Ridge regression from TF-IDF to each code: one factorisation serves every code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,23 +27,25 @@ def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vo
     for words in documents:
         frequencies[words] += 1
     idf = (1 + np.log((1 + len(documents)) / (1 + frequencies))).astype(np.float32)
-    texts = _stacked([_tf_idf(words, idf) for words in documents], vocabulary_size)
+    texts = _stacked((_tf_idf(words, idf) for words in documents), int(frequencies.sum()), vocabulary_size)
     by_word = texts.T.tocsr()
     nodes = np.unique(np.concatenate(labels))
-    by_code = _stacked([(np.searchsorted(nodes, own), np.ones(len(own))) for own in labels], len(nodes)).T.tocsr()
+    marks = ((np.searchsorted(nodes, own), np.ones(len(own))) for own in labels)
+    by_code = _stacked(marks, sum(map(len, labels)), len(nodes)).T.tocsr()
 
     # The same weights come from the documents' Gram matrix or the words': take the smaller.
     by_document = len(documents) <= vocabulary_size
-    inverse = _inverse_gram(texts if by_document else by_word)
+    side = texts if by_document else by_word
+    del texts
+    inverse = _inverse_gram(side)
     kept = min(WORDS_PER_CODE, vocabulary_size)
     word_blocks, weight_blocks = [], []
     for start in range(0, len(nodes), BLOCK):
         block = by_code[start : start + BLOCK]
         if by_document:
-            solved = np.ascontiguousarray((block @ inverse).T)
-            weights = np.ascontiguousarray(sparse_times_dense(by_word.indptr, by_word.indices, by_word.data, solved).T)
+            weights = _product(by_word, (block @ inverse).T).T.copy()
         else:
-            weights = (block @ texts).toarray() @ inverse
+            weights = (by_word @ block.T).T.toarray() @ inverse
         strongest = np.argpartition(-np.abs(weights), kept - 1, axis=1)[:, :kept]
         word_blocks.append(strongest.flatten())
         weight_blocks.append(np.take_along_axis(weights, strongest, axis=1).ravel())
@@ -64,8 +66,7 @@ def _inverse_gram(rows: "csr_array") -> Floats:
     size = rows.shape[0]
     gram = np.zeros((size, size), dtype=np.float32)
     for start in range(0, size, BLOCK):  # LAPACK reads one triangle, and fills one.
-        block = rows[start : start + BLOCK].T.toarray(order="C")
-        gram[start:, start : start + BLOCK] = sparse_times_dense(rows.indptr[start:], rows.indices, rows.data, block)
+        gram[start:, start : start + BLOCK] = _product(rows, rows[start : start + BLOCK].T.toarray(order="C"), start)
     gram[np.diag_indices(size)] += PENALTY
     factor, _ = cho_factor(gram.T, overwrite_a=True, check_finite=False)
     inverse: Floats = lapack.spotri(factor, overwrite_c=True)[0].T
@@ -74,13 +75,20 @@ def _inverse_gram(rows: "csr_array") -> Floats:
     return inverse
 
 
-def _stacked(rows: Sequence[tuple[Integers, Floats]], width: int) -> "csr_array":
+def _product(sparse: "csr_array", dense: Floats, first_row: int = 0) -> Floats:
+    return sparse_times_dense(sparse.indptr[first_row:], sparse.indices, sparse.data, np.ascontiguousarray(dense))
+
+
+def _stacked(rows: Iterable[tuple[Integers, Floats]], cells: int, width: int) -> "csr_array":
+    """A sparse matrix from each row's columns and values, without a second copy of them."""
     from scipy.sparse import csr_array
 
-    columns, values = zip(*rows, strict=True)
-    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-    parts = (np.concatenate(values, dtype=np.float32), np.concatenate(columns, dtype=np.int32), starts)
-    return csr_array(parts, shape=(len(rows), width))
+    columns, values, starts = np.empty(cells, np.int32), np.empty(cells, np.float32), [0]
+    for row_columns, row_values in rows:
+        first, after = starts[-1], starts[-1] + len(row_columns)
+        columns[first:after], values[first:after] = row_columns, row_values
+        starts.append(after)
+    return csr_array((values, columns, np.array(starts, np.int32)), shape=(len(starts) - 1, width))
 
 
 def _tf_idf(words: Integers, idf: Floats) -> tuple[Integers, Floats]:

@@ -55,7 +55,9 @@ class Normaliser:
         for at, end, usual in reversed(list(self._paraphrases_in(names))):
             names[at:end], first[at:end], last[at:end] = usual, [first[at]] * len(usual), [last[end - 1]] * len(usual)
         has_meaning = [name not in GLUE_STEMS for name in names]
-        return Terms(*(list(compress(column, has_meaning)) for column in (names, first, last)))
+        return Terms(
+            list(compress(names, has_meaning)), list(compress(first, has_meaning)), list(compress(last, has_meaning))
+        )
 
     def names(self, wording: str) -> list[str]:
         return list(filter(None, self.terms(tokenize(wording)).names))

@@ -55,7 +55,7 @@ class Command(FileCommand):
 
 @contextmanager
 def _hidden(*modules: str) -> Iterator[None]:
-    """NLTK and LightGBM import these if they can, for features that scoring never uses. It costs three seconds."""
+    """NLTK imports these if it can, for features that scoring never uses. It costs seconds."""
     absent = [name for name in modules if name not in sys.modules]
     sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
     try:
