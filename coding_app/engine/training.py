@@ -34,7 +34,7 @@ from sampler.threads import available_cores
 FINAL = "final"
 FOLD_SWEEPS = 0.5  # Of the final chain's. The folds are most of the work, and longer chains for them gain nothing.
 FEW_TOKENS = 500_000  # On fewer, a model of topics alone is better for collapsed sampling, and threads gain little.
-TOKENS_AT_ONCE = 60_000_000  # Each running unit holds the corpus, so a large one has fewer units on more threads.
+TOKENS_AT_ONCE = 40_000_000  # Each running unit holds the corpus, so a large one has fewer units on more threads.
 # Habits and rankers are learned from at most so many charts, which bounds time and memory.
 HABIT_CHARTS, RANKER_CHARTS = 5000, 2000
 _ONE_GRAM_MATRIX = Lock()  # It can take 400 MB, and BLAS has threads of its own.

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 PENALTY = 1.0
 WORDS_PER_CODE = 150
 BLOCK = 64  # So many columns stay in the cache.
+BLAS_BLOCK = 512  # BLAS copies the inverse for each product, so it is given more at a time.
 
 
 def word_scores(model: WordModel, words: Integers, tree_size: int) -> Floats:
@@ -35,17 +36,16 @@ def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vo
 
     # The same weights come from the documents' Gram matrix or the words': take the smaller.
     by_document = len(documents) <= vocabulary_size
-    side = texts if by_document else by_word
-    del texts
-    inverse = _inverse_gram(side)
+    inverse = _inverse_gram(texts if by_document else by_word)
     kept = min(WORDS_PER_CODE, vocabulary_size)
     word_blocks, weight_blocks = [], []
-    for start in range(0, len(nodes), BLOCK):
-        block = by_code[start : start + BLOCK]
+    step = BLOCK if by_document else BLAS_BLOCK
+    for start in range(0, len(nodes), step):
+        block = by_code[start : start + step]
         if by_document:
             weights = _product(by_word, (block @ inverse).T).T.copy()
         else:
-            weights = (by_word @ block.T).T.toarray() @ inverse
+            weights = (block @ texts).toarray() @ inverse
         strongest = np.argpartition(-np.abs(weights), kept - 1, axis=1)[:, :kept]
         word_blocks.append(strongest.flatten())
         weight_blocks.append(np.take_along_axis(weights, strongest, axis=1).ravel())
