@@ -24,7 +24,7 @@ from coding_app.engine.training import train
 from coding_app.terminology import load_code_system
 
 WORDS = 1_500
-COLD_STARTS = 3
+COLD_STARTS = 5
 
 
 def long_summaries() -> Iterator[Case]:

@@ -6,6 +6,7 @@ A job names charts, and scores those that still need it, so it can be sent twice
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from django.db import transaction
@@ -15,7 +16,7 @@ from django.utils import timezone
 from coding_app.accounts.models import Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.models import CODED, UNSCORED, Chart, ChartQuerySet, Event, Scoring, State
-from coding_app.charts.topics import store_mix
+from coding_app.charts.topics import store_mixes
 from coding_app.engine.results import DOUBTS, Flag, Scores
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.services import enqueue
@@ -75,31 +76,39 @@ def _store(version: ModelVersion, charts: list[Chart], results: list[Scores]) ->
     if active is None or (active.pk, active.thresholds) != (version.pk, version.thresholds):
         return  # The change of model has sent these charts again.
     addenda = dict(_needing(version).filter(pk__in=ids).values_list("pk", "note__addendum_starts"))
-    for scored, scores in zip(charts, results, strict=True):
-        if addenda.get(scored.pk) == scored.note.addendum_starts:  # Else it was finished, scored or added to.
-            store_scores(locked[scored.pk], version, scores)
+    # Any other was finished, scored or added to meanwhile.
+    wanted = [addenda.get(chart.pk) == chart.note.addendum_starts for chart in charts]
+    store_scores(version, {locked[pk]: scores for pk, scores in compress(zip(ids, results, strict=True), wanted)})
 
 
-def store_scores(chart: Chart, version: ModelVersion, scores: Scores) -> None:
-    """Replace a locked chart's suggestions. Its codes, decisions and revision are not touched."""
-    scoring = Scoring(
-        chart=chart,
-        version=version,
-        thresholds=_threshold_key(version),
-        scores=replace(scores, token_topics=[]).to_json(),
-        token_topics=np.array(scores.token_topics, dtype="<i4").tobytes(),
-    )
-    scoring.save()
-    store_mix(chart.pk, version, scores.topic_mix)
-    if chart.state == State.SET_ASIDE:
-        chart.attention = ""
-    if chart.state in UNSCORED:
-        chart.state = State.OPEN
-    chart.scored_at, chart.risk = timezone.now(), scores.risk
-    chart.missing_count = sum(Flag.MISSING in score.flags for score in scores.suggestions)
-    chart.doubtful_count = sum(not DOUBTS.isdisjoint(score.flags) for score in scores.assigned)
-    chart.save(update_fields=["state", "attention", "scored_at", "risk", "missing_count", "doubtful_count"])
-    Event.objects.create(chart=chart, kind=Event.Kind.SCORED, version=version)
+def store_scores(version: ModelVersion, results: dict[Chart, Scores]) -> None:
+    """Replace locked charts' suggestions. Their codes, decisions and revisions are not touched.
+
+    Rows are written together, because on SQLite every other worker waits until this is done.
+    """
+    scorings = [
+        Scoring(
+            chart=chart,
+            version=version,
+            thresholds=_threshold_key(version),
+            scores=replace(scores, token_topics=[]).to_json(),
+            token_topics=np.array(scores.token_topics, dtype="<i4").tobytes(),
+        )
+        for chart, scores in results.items()
+    ]
+    replaced = ["version", "thresholds", "scores", "token_topics"]
+    Scoring.objects.bulk_create(scorings, update_conflicts=True, unique_fields=["chart"], update_fields=replaced)
+    store_mixes(version, {chart.pk: scores.topic_mix for chart, scores in results.items()})
+    for chart, scores in results.items():
+        if chart.state == State.SET_ASIDE:
+            chart.attention = ""
+        if chart.state in UNSCORED:
+            chart.state = State.OPEN
+        chart.scored_at, chart.risk = timezone.now(), scores.risk
+        chart.missing_count = sum(Flag.MISSING in score.flags for score in scores.suggestions)
+        chart.doubtful_count = sum(not DOUBTS.isdisjoint(score.flags) for score in scores.assigned)
+        chart.save(update_fields=["state", "attention", "scored_at", "risk", "missing_count", "doubtful_count"])
+    Event.objects.bulk_create(Event(chart=chart, kind=Event.Kind.SCORED, version=version) for chart in results)
 
 
 def give_up(job: Job) -> None:

@@ -1,6 +1,6 @@
 """Charts in the space of topics: keeping their places under the active model, and finding near neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from django.db import transaction
@@ -18,10 +18,15 @@ BATCH_SIZE = 16
 BATCHES_AT_ONCE = 16
 
 
-def store_mix(chart_id: int, version: ModelVersion, topic_mix: Sequence[float]) -> None:
-    mix = np.array(topic_mix, dtype="<f4")
-    share = float(mix.max(initial=0))
-    TopicMix(chart_id=chart_id, version=version, top_share=share, mix=mix.tobytes()).save()
+def store_mixes(version: ModelVersion, mixes: Mapping[int, Sequence[float]]) -> None:
+    """The charts, given by id, must be locked."""
+    arrays = {chart_id: np.array(mix, dtype="<f4") for chart_id, mix in mixes.items()}
+    rows = [
+        TopicMix(chart_id=chart_id, version=version, top_share=float(mix.max(initial=0)), mix=mix.tobytes())
+        for chart_id, mix in arrays.items()
+    ]
+    replaced = ["version", "top_share", "mix"]
+    TopicMix.objects.bulk_create(rows, update_conflicts=True, unique_fields=["chart"], update_fields=replaced)
 
 
 def request_placing() -> None:
@@ -40,20 +45,20 @@ def place_charts(chart_ids: list[int]) -> None:
     if version := active_version():
         charts = list(Chart.objects.filter(pk__in=chart_ids).select_related("note"))
         results = scorer_for(version).score([chart.as_case([]) for chart in charts], top=1)
-        _store_mixes(version, {chart.pk: scores.topic_mix for chart, scores in zip(charts, results, strict=True)})
+        mixes = {chart.pk: scores.topic_mix for chart, scores in zip(charts, results, strict=True)}
+        _store_if_still_coded(version, mixes)
 
 
 def give_up(job: Job) -> None:
     """Mark the charts as having no place, or they would be tried for ever."""
     if version := active_version():
-        _store_mixes(version, dict.fromkeys(job.arguments["chart_ids"], ()))
+        _store_if_still_coded(version, dict.fromkeys(job.arguments["chart_ids"], ()))
 
 
 @transaction.atomic
-def _store_mixes(version: ModelVersion, mixes: dict[int, Sequence[float]]) -> None:
+def _store_if_still_coded(version: ModelVersion, mixes: Mapping[int, Sequence[float]]) -> None:
     still_coded = Chart.objects.coded().filter(pk__in=mixes).select_for_update(no_key=True).order_by("pk")
-    for chart_id in still_coded.values_list("pk", flat=True):
-        store_mix(chart_id, version, mixes[chart_id])
+    store_mixes(version, {chart_id: mixes[chart_id] for chart_id in still_coded.values_list("pk", flat=True)})
 
 
 def similar_charts(chart: Chart, limit: int = 5) -> list[tuple[Chart, float]]:

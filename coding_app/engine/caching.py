@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).parent.parent
 WORDING_SOURCES = (
     "terminology/data/*.txt",
     "terminology/synonyms.py",
+    "engine/phrase_book.py",
     "engine/text.py",
     "engine/wording/building.py",
     "engine/wording/lexicon.py",

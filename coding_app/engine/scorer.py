@@ -21,6 +21,7 @@ from coding_app.engine.vocabulary import Vocabulary
 from coding_app.terminology.edits import check_codes
 
 TOPIC_WORDS = 5
+WARM_UP_CASE = Case(id="warm-up", text="Discharge diagnosis: pneumonia. No heart failure.")
 NO_KNOWN_WORDS = (
     "This text has no words that the model knows, so nothing can be suggested. Is it a clinical note in English?"
 )
@@ -38,6 +39,10 @@ class Scorer:
         self._finder = model.lexicon and CandidateFinder(Observer(model.system, model.lexicon), model.wording_ranker)
         self._context_ranker = Ranker(model.context_ranker)
         self._text_rankers: dict[int, Ranker] = {}
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels and fill the tables that are made on first use."""
+        self.score([WARM_UP_CASE])
 
     def score(self, cases: Iterable[Case], *, top: int = 50, thresholds: Thresholds | None = None) -> list[Scores]:
         return [self._score(case, top, thresholds or self.model.thresholds) for case in cases]

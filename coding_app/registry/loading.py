@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from django.core.files.storage import default_storage
 
-from coding_app.engine.results import Case
 from coding_app.registry.models import ModelVersion
 
 if TYPE_CHECKING:
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     from coding_app.engine.scorer import Scorer
 
 _loading = threading.Lock()  # Fifty requests that arrive together should read the file once.
-WARM_UP_CASE = Case(id="warm-up", text="Discharge diagnosis: pneumonia. No heart failure.")
 
 
 @lru_cache(maxsize=3)
@@ -30,7 +28,7 @@ def _scorer(file_name: str) -> "Scorer":
     from coding_app.engine.scorer import Scorer
 
     scorer = Scorer(_model(file_name))
-    scorer.score([WARM_UP_CASE])  # Loads the compiled kernels, so that no coder waits for that.
+    scorer.warm_up()
     return scorer
 
 

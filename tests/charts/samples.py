@@ -68,7 +68,7 @@ def waiting_chart(name=None, *, text=NOTE, codes=SUBMITTED, purpose=None, is_dem
 
 def scored_chart(name=None, *, result=None, **options):
     chart = waiting_chart(name, **options)
-    store_scores(chart, active_version() or new_version(), result or scores())
+    store_scores(active_version() or new_version(), {chart: result or scores()})
     return fresh(chart)
 
 

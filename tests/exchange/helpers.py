@@ -18,7 +18,7 @@ def score(chart_id):
     start = chart.text.index("CHF")
     suggestions = [CodeScore("428.0", 0.9, 0.3, [Span(start, start + 3)], ["missing"]), CodeScore("274.9", 0.1, 0.1)]
     assigned = [CodeScore(code, 0.02, 0.05, flags=["unsupported"]) for code in chart.submitted_codes]
-    store_scores(chart, version, Scores(suggestions, assigned, topic_mix=[1.0]))
+    store_scores(version, {chart: Scores(suggestions, assigned, topic_mix=[1.0])})
     return Chart.objects.get(pk=chart.pk)
 
 

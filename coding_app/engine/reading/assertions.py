@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from coding_app.engine.phrase_book import PhraseBook
 from coding_app.engine.reading import cues
 from coding_app.engine.reading.cues import CUES, FAR, Assertion, Cue, words
 from coding_app.engine.text import places_of
 
-LONGEST_CUES = {phrase[0]: len(phrase) for phrase in sorted(CUES, key=len)}  # By first word.
-MAY_START_A_CUE = cues.RELATIVES | cues.OTHER_PEOPLE | frozenset(LONGEST_CUES)
+_CUES = PhraseBook(CUES)
+MAY_START_A_CUE = cues.RELATIVES | cues.OTHER_PEOPLE | _CUES.first_words
 BEFORE_A_VERDICT = words(
     """is was were are been be being has had have subsequently later ultimately eventually also all both then felt
     thought considered deemed to effectively essentially definitively therefore thus now very most highly seems seemed
@@ -36,12 +37,9 @@ def _cues(sentence: Sequence[str]) -> Iterator[tuple[int, int, Cue]]:
             yield from _relative(sentence, start)
         elif word == "no" and start and sentence[start - 1] == ":" and sentence[start + 1 : start + 2] in ([], [","]):
             yield start, start + 1, Cue(Assertion.NEGATED, behind=FAR)  # "Diabetes: no"
-        else:
-            for end in range(min(len(sentence), start + LONGEST_CUES[word]), start, -1):
-                if cue := CUES.get(tuple(sentence[start:end])):
-                    yield start, end, cue
-                    resume = end
-                    break
+        elif found := _CUES.longest_at(sentence, start):
+            resume, cue = found
+            yield start, resume, cue
 
 
 def _relative(sentence: Sequence[str], at: int) -> Iterator[tuple[int, int, Cue]]:

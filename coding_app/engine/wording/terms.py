@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import chain, compress
 from typing import NamedTuple
 
+from coding_app.engine.phrase_book import PhraseBook
 from coding_app.engine.reading.cues import words
 from coding_app.engine.text import Tokens, as_word, places_of, stem, tokenize
 
@@ -37,13 +38,11 @@ class Normaliser:
         self.abbreviations = abbreviations
         self.paraphrases = paraphrases
         self._expansions = {short: _stems(meaning) for short, meaning in abbreviations.items()}
-        self._rewrites = {_stems(variant): _stems(usual) for variant, usual in paraphrases.items()}
+        rewrites = {_stems(variant): _stems(usual) for variant, usual in paraphrases.items()}
         # The usual words of one paraphrase may be the variant of another.
-        for variant, usual in list(self._rewrites.items()):
-            self._rewrites[variant] = tuple(name for word in usual for name in self._rewrites.get((word,), (word,)))
-        self._longest: dict[str, int] = {}
-        for variant in self._rewrites:
-            self._longest[variant[0]] = max(len(variant), self._longest.get(variant[0], 0))
+        for variant, usual in list(rewrites.items()):
+            rewrites[variant] = tuple(name for word in usual for name in rewrites.get((word,), (word,)))
+        self._rewrites = PhraseBook({variant: usual for variant, usual in rewrites.items() if usual})
         self._usual_stems = lru_cache(maxsize=100_000)(self._token_stems)
 
     def terms(self, tokens: Tokens) -> Terms:
@@ -65,12 +64,10 @@ class Normaliser:
     def _paraphrases_in(self, names: list[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
         """The longest variant at each place, left to right: its start, its end, and the usual words for it."""
         resume = 0
-        for at in places_of(names, self._longest):
-            for end in range(min(at + self._longest[names[at]], len(names)), at, -1) if at >= resume else ():
-                if usual := self._rewrites.get(tuple(names[at:end])):
-                    yield at, end, usual
-                    resume = end
-                    break
+        for at in places_of(names, self._rewrites.first_words):
+            if at >= resume and (found := self._rewrites.longest_at(names, at)):
+                resume, usual = found
+                yield at, resume, usual
 
     def _stems(self, tokens: Tokens) -> list[tuple[str, ...]]:
         """Each token's stems. Only the few that depend on their neighbours are worked out each time."""

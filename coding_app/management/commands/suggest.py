@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from argparse import ArgumentParser
@@ -39,10 +40,11 @@ class Command(FileCommand):
             Path(path).stat()  # A mistyped name should not wait for the starter to be fitted.
         model = _model(options["model"], options["code_system"])
 
-        with _hidden("sklearn", "pandas", "scipy.stats"):
+        with _hidden("sklearn", "pandas", "scipy", "scipy.stats"), _loading_for_good():
             from coding_app.engine.scorer import Scorer
 
-        scorer = Scorer(model)
+            scorer = Scorer(model)
+            scorer.warm_up()
         for case in read_cases(options["files"], model.system):
             (scores,) = scorer.score([case], top=options["top"])
             for warning in scores.warnings:
@@ -55,7 +57,7 @@ class Command(FileCommand):
 
 @contextmanager
 def _hidden(*modules: str) -> Iterator[None]:
-    """NLTK imports these if it can, for features that scoring never uses. It costs seconds."""
+    """NLTK and numba import these if they can, for features that scoring never uses. It costs seconds."""
     absent = [name for name in modules if name not in sys.modules]
     sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
     try:
@@ -63,6 +65,17 @@ def _hidden(*modules: str) -> Iterator[None]:
     finally:
         for name in absent:
             del sys.modules[name]
+
+
+@contextmanager
+def _loading_for_good() -> Iterator[None]:
+    """What is loaded here lives until the command ends, so the garbage collector may leave it alone."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _model(path: Path | None, system_name: str | None) -> Model:
