@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from coding_app.demo.generator import generate_charts
 from coding_app.engine.model_file import save_model
+from coding_app.engine.ranking.boosting import Examples, fit_rankers
 from coding_app.engine.results import Case
 from coding_app.engine.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
@@ -81,6 +83,15 @@ def test_a_seed_gives_one_file_however_the_work_is_shared(synthetic_charts, tmp_
         run_unit(tmp_path / "workspace", name, threads=1)
     save_model(assemble(tmp_path / "workspace"), tmp_path / "backwards and twice")
     assert (tmp_path / "threads").read_bytes() == (tmp_path / "backwards and twice").read_bytes()
+
+
+def test_fitting_rankers_on_threads_prints_nothing(capfd):
+    random = np.random.default_rng(0)
+    values, ones = random.normal(size=(3, 200)), np.ones(200)
+    parts = [Examples.of({"x": row}, 0 * ones, row > 0, ones, fold, random) for fold, row in enumerate(values)]
+    whole, _ = fit_rankers(Examples.joined(parts), 3, most_rounds=60, seed=0, threads=2)
+    assert "Tree=0" in whole
+    assert capfd.readouterr() == ("", "")
 
 
 def test_codes_outside_the_code_set_and_uncoded_charts_are_reported():

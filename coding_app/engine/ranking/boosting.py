@@ -109,7 +109,7 @@ def fit_rankers(
         return _held_out_loss(booster)
 
     losses = [sum(map(_held_out_loss, boosters))]
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=_silence_this_thread) as pool:
         while len(losses) <= most_rounds and len(losses) - np.argmin(losses) <= PATIENCE:
             losses.append(sum(pool.map(grow, [whole, *boosters])))
             tick(len(losses) / (most_rounds + 1))
@@ -117,6 +117,11 @@ def fit_rankers(
     if not rounds:
         return "", [""] * folds
     return _text(whole, rounds), [_text(booster, rounds) for booster in boosters]
+
+
+def _silence_this_thread() -> None:
+    """LightGBM keeps its log level for each thread, and sets it only when it reads parameters."""
+    lightgbm.Dataset(np.zeros((1, 1)), params={"verbosity": -1, "num_threads": 1}).construct()
 
 
 def _held_out_loss(booster: lightgbm.Booster) -> float:
