@@ -55,11 +55,13 @@ def fit_svm(cases: list[Case]) -> Ranker:
 
 def fit_napkinxc(cases: list[Case], folder: str) -> Ranker:
     from napkinxc.models import PLT
+    from scipy.sparse import csr_matrix
 
     encode, codes = _tf_idf(cases)
-    numbers = {code: number for number, code in enumerate(codes)}
+    # As a matrix: given lists, napkinXC can ask for more memory than there is.
+    labels = csr_matrix([[code in case.codes for code in codes] for case in cases], dtype=np.float32)
     tree = PLT(folder, seed=0)
-    tree.fit(encode(cases), [[numbers[code] for code in case.codes] for case in cases])
+    tree.fit(encode(cases), labels)
     return lambda new: [
         [(codes[label], probability) for label, probability in row]
         for row in tree.predict_proba(encode(new), top_k=DEPTH)
