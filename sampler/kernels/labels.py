@@ -2,6 +2,9 @@
 
 A block's auxiliaries are dropped once it is done. All that the topic step needs of them is each document's
 b = Σ a η, here called its *pull*.
+
+Every helper here is inlined. Otherwise a freshly compiled kernel fuses other products and sums than a cached one does,
+and the first fit after installing differs from all later ones with the same seed.
 """
 
 import math
@@ -9,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sampler.kernels import helper, inlined, kernel
+from sampler.kernels import inlined, kernel
 from sampler.kernels.draws import Stream, normal, positive_normal, stream_for
 from sampler.kernels.rows import Row, Width, filled, load, one_hot, prefetch, store, total, zero_rows
 from sampler.probit import HIGHEST, LOWEST, STEPS_PER_UNIT, log_cdf_table
@@ -58,7 +61,7 @@ class LabelScratch(NamedTuple):
         )
 
 
-@helper
+@inlined
 def _add_outer_products(width: Width, n_topics: int, rows: np.ndarray, chosen: np.ndarray, sums: np.ndarray) -> None:
     """sums += Σ xxᵀ over the chosen rows, where `sums` has SPARE_ROWS after its K."""
     for start in range(0, len(chosen), _TILE):
@@ -77,7 +80,7 @@ def _add_outer_products(width: Width, n_topics: int, rows: np.ndarray, chosen: n
             store(sums, topic + 3, load(width, sums, topic + 3) + fourth)
 
 
-@helper
+@inlined
 def _invert_factor(width: Width, size: int, ridge: float, factor: np.ndarray, whitener: np.ndarray) -> None:
     """With P = `factor` + ridge·I = UᵀU, leave U in `factor` and M = U⁻ᵀ in `whitener`, so that P⁻¹ = MᵀM."""
     for pivot in range(size):
@@ -96,7 +99,7 @@ def _invert_factor(width: Width, size: int, ridge: float, factor: np.ndarray, wh
             factor[np.uint64(pivot), np.uint64(earlier)] = 0
 
 
-@helper
+@inlined
 def _draw_auxiliaries(
     width: Width,
     stream: Stream,
@@ -138,7 +141,7 @@ def _draw_auxiliaries(
     return log_likelihood, stream
 
 
-@helper
+@inlined
 def _fill_normal(stream: Stream, count: int, vector: np.ndarray) -> Stream:
     vector[0, count:] = 0
     for index in range(np.uint64(count)):
@@ -155,7 +158,7 @@ def _combination(width: Width, rows: np.ndarray, first: int, count: int, amounts
     return result
 
 
-@helper
+@inlined
 def _draw_by_topics(
     width: Width,
     stream: Stream,
@@ -182,7 +185,7 @@ def _draw_by_topics(
         store(coefficients, label, old + _combination(width, whitener, 0, n_topics, vector[0], 0))
 
 
-@helper
+@inlined
 def _draw_by_documents(
     width: Width,
     stream: Stream,

@@ -39,6 +39,15 @@ def test_hslda_alone_reaches_its_accuracy_and_evaluate_agrees_with_an_independen
     assert figures.items() <= json.loads(command("evaluate", model, corpus / "dev.jsonl", "--format", "json")).items()
 
 
+@pytest.mark.slow
+def test_freshly_compiled_kernels_give_the_same_model_as_cached_ones(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    charts = shared / "data/codiesp-icd9/train.jsonl"
+    for name in ("fresh", "cached"):
+        process(ROOT / "manage.py", "train", charts, "--method", "hslda", "--sweeps", 150, "--out", tmp_path / name)
+    assert (tmp_path / "fresh").read_bytes() == (tmp_path / "cached").read_bytes()
+
+
 def test_the_starter_reaches_its_accuracy(shared, tmp_path):
     assert independent_figures(shared, shared / "data/codiesp-icd9/dev.jsonl", tmp_path)["map"] >= 0.33
 
