@@ -3,10 +3,11 @@
 from django.db.models.signals import pre_save
 
 
-def fail_with_the_note(sender, instance, **_):
-    saves_work = sender.__name__ == "Scoring" or (sender.__name__ == "Note" and instance.addendum_starts)
-    if saves_work and "SABOTAGE" in instance.chart.text:
-        raise ValueError(instance.chart.text)
+def fail_with_the_note(sender, instance, update_fields, **_):
+    saves_scores = sender.__name__ == "Chart" and "risk" in (update_fields or ())
+    saves_addendum = sender.__name__ == "Note" and instance.addendum_starts
+    if (saves_scores or saves_addendum) and "SABOTAGE" in instance.text:
+        raise ValueError(instance.text)
 
 
 pre_save.connect(fail_with_the_note)
