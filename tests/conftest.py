@@ -38,6 +38,7 @@ def django_db_setup(django_db_setup, django_db_blocker):
     if connection.vendor == "sqlite":
         with django_db_blocker.unblock(), connection.cursor() as cursor:
             cursor.execute("DROP TRIGGER access_log_no_delete")
+            cursor.execute("DROP TRIGGER disclosure_no_delete")
 
 
 @pytest.fixture(scope="session")

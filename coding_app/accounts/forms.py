@@ -2,11 +2,13 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import PasswordChangeForm
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from coding_app.accounts.models import AccessRecord, Action, Role
+from coding_app.accounts.access_log import about_chart, about_patient
+from coding_app.accounts.models import AccessRecord, Action, Role, User
 
 ROLE_HELP = "Coders review charts. Auditors also audit and export. Admins also manage models, users and the server."
+ACTIVE_HELP = "Deactivating ends their sessions and tokens for good, and puts their open charts back in the queue."
 
 
 class CodeForm(forms.Form):
@@ -43,13 +45,15 @@ class NewUserForm(forms.Form):
 
 class UserForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices, help_text=ROLE_HELP)
-    is_active = forms.BooleanField(required=False, label="Active", help_text="A deactivated user keeps their history.")
+    is_active = forms.BooleanField(required=False, label="Active", help_text=ACTIVE_HELP)
+    standing = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
 class AccessLogFilter(forms.Form):
     user = forms.CharField(required=False)
     action = forms.ChoiceField(required=False, choices=[("", "Any"), *Action.choices])
-    target = forms.CharField(required=False, label="Chart, model or user")
+    patient = forms.CharField(required=False, label="Patient id", widget=forms.TextInput({"autocomplete": "off"}))
+    target = forms.CharField(required=False, label="Chart id, or a name such as model 3")
     since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), label="From")
     until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}), label="To")
 
@@ -57,11 +61,13 @@ class AccessLogFilter(forms.Form):
         if not self.is_valid():
             return AccessRecord.objects.none()
         asked = self.cleaned_data
-        lookups = {
-            "username__iexact": asked["user"],
-            "action": asked["action"],
-            "target__icontains": asked["target"],
-            "at__date__gte": asked["since"],
-            "at__date__lte": asked["until"],
-        }
-        return AccessRecord.objects.filter(**{lookup: value for lookup, value in lookups.items() if value})
+        lookups = {"action": asked["action"], "at__date__gte": asked["since"], "at__date__lte": asked["until"]}
+        wanted = Q(**{lookup: value for lookup, value in lookups.items() if value})
+        if name := asked["user"]:
+            user = User.objects.named(name)
+            wanted &= Q(username=user.username if user else name)
+        if target := asked["target"]:
+            wanted &= Q(target=target) | about_chart(target) | about_chart(target.removeprefix("chart "))
+        if asked["patient"]:
+            wanted &= about_patient(asked["patient"])
+        return AccessRecord.objects.filter(wanted)

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import MiddlewareNotUsed, PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -19,6 +20,7 @@ from coding_app.accounts.models import Action, User
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 SSO_SECRET_HEADER = "X-Coder-SSO-Secret"
+VOUCHED_FOR = "signed_in_by_proxy"
 ACTIVITY_PRECISION_SECONDS = 20
 OPEN_BEFORE_PASSWORD_CHANGE = {"accounts:password", "accounts:logout"}
 
@@ -79,15 +81,26 @@ def single_sign_on(get_response: Handler) -> Handler:
         raise MiddlewareNotUsed
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        name = request.headers.get(settings.SSO_HEADER, "")
-        from_proxy = constant_time_compare(request.headers.get(SSO_SECRET_HEADER, ""), settings.SSO_SECRET)
-        if name and from_proxy and name.lower() != request.user.get_username().lower():
-            auth.logout(request)
-            user = User.objects.filter(username__iexact=name, is_active=True).first()
-            if user is None:
-                record_access(user=None, action=Action.SIGN_IN_FAILED, target=f"user {name}", detail="single sign-on")
-                raise PermissionDenied("You have no account here. Ask an admin for one.")
-            auth.login(request, user, backend=settings.PASSWORD_BACKEND)
+        if not request.path.startswith("/api/"):  # The proxy does not authenticate these: only a token does.
+            _follow_the_proxy(request)
         return get_response(request)
 
     return middleware
+
+
+def _follow_the_proxy(request: HttpRequest) -> None:
+    # WSGI hands over a header's bytes as Latin-1, and proxies write names in UTF-8.
+    name = request.headers.get(settings.SSO_HEADER, "").encode("latin-1", "replace").decode(errors="replace")
+    if not (name and constant_time_compare(request.headers.get(SSO_SECRET_HEADER, ""), settings.SSO_SECRET)):
+        if request.session.get(VOUCHED_FOR):  # Such a session lasts only while the proxy vouches for it.
+            request.user = AnonymousUser()
+        return
+    user = User.objects.named(name)
+    if user == request.user:
+        return
+    auth.logout(request)
+    if user is None or not user.is_active:
+        record_access(user=None, action=Action.SIGN_IN_FAILED, target=f"user {name}", detail="single sign-on")
+        raise PermissionDenied("You have no account here. Ask an admin for one.")
+    auth.login(request, user, backend=settings.PASSWORD_BACKEND)
+    request.session[VOUCHED_FOR] = True

@@ -1,4 +1,7 @@
-from django.contrib.auth.models import AbstractUser
+import unicodedata
+from typing import Any, ClassVar
+
+from django.contrib.auth.models import AbstractUser, UserManager
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -10,6 +13,24 @@ class Role(models.TextChoices):
     ADMIN = "admin"
 
 
+def fold_name(username: str) -> str:
+    """Names that differ only in letter case, or in how an accent is encoded, are one name."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", username).casefold())
+
+
+class Users(UserManager["User"]):
+    def named(self, username: str) -> "User | None":
+        """The one rule by which a name finds its user: at sign-in, from the proxy, and at the terminal."""
+        if not username.isprintable():
+            return None
+        return self.filter(username=username).first() or self.filter(folded_name=fold_name(username)).first()
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        if user := self.named(username or ""):
+            return user
+        raise User.DoesNotExist
+
+
 class User(AbstractUser):
     """Users are deactivated and never deleted, so that history keeps its names."""
 
@@ -17,6 +38,11 @@ class User(AbstractUser):
     must_change_password = models.BooleanField(default=False)
     totp_secret = models.CharField(max_length=64, blank=True)
     totp_last_step = models.BigIntegerField(default=0)  # A code works once.
+    # Null for the later of two names that version 0.1 let differ by case alone. That one must be typed exactly.
+    folded_name = models.CharField(max_length=450, unique=True, null=True, editable=False)  # noqa: DJ001
+    deactivations = models.PositiveIntegerField(default=0)
+
+    objects: ClassVar[Users] = Users()
 
     class Meta:
         ordering = ["username"]
@@ -26,6 +52,21 @@ class User(AbstractUser):
                 Lower("username"), name="username_in_any_case", violation_error_message="That username is taken."
             ),
         ]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding:
+            self.folded_name = fold_name(self.username)
+        super().save(*args, **kwargs)
+
+    def get_session_auth_hash(self) -> str:
+        """A session ends when this changes, so one from before a deactivation never works again."""
+        by_password = super().get_session_auth_hash()
+        return f"{by_password}-{self.deactivations}" if self.deactivations else by_password
+
+    @property
+    def standing(self) -> str:
+        """What an admin's form was drawn from. If it has changed since, the form is stale."""
+        return f"{self.role} {self.is_active} {self.deactivations}"
 
     def has_role(self, *roles: str) -> bool:
         """An admin may do whatever any role may."""
@@ -87,3 +128,28 @@ class AccessRecord(models.Model):
 
     def __str__(self) -> str:
         return f"{self.username} {self.action} {self.target}"
+
+
+class Disclosure(models.Model):
+    """A chart that a line of the access log was about. An export has one for each chart in it. Append-only too."""
+
+    record = models.ForeignKey(AccessRecord, models.DO_NOTHING, related_name="disclosures")
+    chart = models.CharField(max_length=200, blank=True, db_index=True)
+    patient = models.CharField(max_length=32, blank=True, db_index=True)  # A digest of the patient's id.
+
+    def __str__(self) -> str:
+        return f"disclosure {self.pk}"
+
+
+class FormReceipt(models.Model):
+    """A form that has been sent, and the answer to give if it comes again. `status` is null until there is one."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    status = models.PositiveSmallIntegerField(null=True)
+    location = models.TextField(blank=True)
+    page = models.TextField(blank=True)  # With a blank where its secret goes.
+    secret_length = models.PositiveSmallIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"form sent at {self.at}"

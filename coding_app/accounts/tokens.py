@@ -13,21 +13,22 @@ from coding_app.accounts.roles import require_role
 from coding_app.errors import InputError
 
 PREFIX = "hslda_"  # Lets secret scanners recognise a leaked token.
+RANDOM_CHARACTERS = 43
 LAST_USE_PRECISION = timedelta(minutes=1)
 
 
 def _digest(secret: str) -> str:
-    # A token has 256 random bits, so it needs neither salt nor a slow hash.
+    # A token has about 250 random bits, so it needs neither salt nor a slow hash.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 @transaction.atomic
-def create_token(*, actor: User | None, owner: User, name: str) -> str:
+def create_token(*, actor: User | None, owner: User, name: str, random_part: str = "") -> str:
     if actor != owner:
         require_role(actor, Role.ADMIN)
-    if not owner.is_active:
+    if not User.objects.select_for_update(no_key=True).get(pk=owner.pk).is_active:
         raise InputError(f"{owner.username} is deactivated.")
-    secret = PREFIX + secrets.token_urlsafe(32)
+    secret = PREFIX + (random_part or secrets.token_urlsafe(32))
     token = ApiToken.objects.create(user=owner, name=name[:100], digest=_digest(secret), hint=secret[: len(PREFIX) + 4])
     record_access(user=actor, action=Action.ACCOUNT, target=f"user {owner}", detail=f"token {token.pk} created")
     return secret

@@ -77,7 +77,9 @@ def start_import(
 def get_import(request: HttpRequest, id: int) -> dict[str, Any]:
     batch = _find(request, id)
     if batch.findings:
-        record_access(user=current_user(request), action=Action.VIEW, target=str(batch), detail="API")
+        record_access(
+            user=current_user(request), action=Action.VIEW, target=str(batch), detail="API", about=batch.shown
+        )
     return _status(batch)
 
 

@@ -17,6 +17,7 @@ from coding_app.accounts.roles import current_user
 from coding_app.api.chart_shapes import ChartDetail, ChartSummary, Suggestions, chart_detail, chart_summary
 from coding_app.api.common import Page, Paging, Selection, Text, find_chart, replies
 from coding_app.charts import services
+from coding_app.charts.validation import date_remarks
 from coding_app.errors import InputError
 from coding_app.exchange.storing import new_chart
 from coding_app.formats import Record, limits, read_upload
@@ -75,7 +76,8 @@ def _store(request: HttpRequest, chart: services.NewChart, purpose: str | None, 
     user = current_user(request)
     stored, created = services.create_chart(actor=user, chart=chart, purpose=purpose, source="api")
     if not created:
-        record_access(user=user, action=Action.VIEW, target=stored.log_target, detail="API")
+        stored.log_access(user, Action.VIEW, "API")
+    warnings += date_remarks(chart.discharge_date)
     return Status(201 if created else 200, chart_detail(find_chart(stored.external_id), warnings))
 
 
@@ -117,8 +119,10 @@ def upload_file(request: HttpRequest, file: File[UploadedFile], about: Form[Abou
 def _listed(request: HttpRequest, listing: Listing, **search: Any) -> dict[str, object]:
     user = current_user(request)
     charts = listing.to_filter(**search).charts(user).select_related("holder", "assignee")
-    record_access(user=user, action=Action.SEARCH, target="charts", detail="API")
-    return listing.page(charts, chart_summary)
+    page = listing.page(charts, chart_summary)
+    listed = [(item["id"], item["patient_id"]) for item in page["items"]]
+    record_access(user=user, action=Action.SEARCH, target="charts", detail="API", about=listed)
+    return page
 
 
 @router.get("/charts", response=replies(Page[ChartSummary]))
@@ -137,7 +141,7 @@ def search_charts(request: HttpRequest, body: Search) -> dict[str, object]:
 def get_chart(request: HttpRequest, id: str) -> dict[str, Any]:
     """The chart as `suggest --format jsonl` prints it, and more. Until `scored` is true it has no suggestions."""
     chart = find_chart(id)
-    record_access(user=current_user(request), action=Action.VIEW, target=chart.log_target, detail="API")
+    chart.log_access(current_user(request), Action.VIEW, "API")
     return chart_detail(chart)
 
 
@@ -150,4 +154,7 @@ def get_suggestions(request: HttpRequest, id: str) -> dict[str, Any]:
 @router.post("/addenda/{anything:id}", response=replies(ChartSummary))
 def add_addendum(request: HttpRequest, id: str, body: Addendum) -> dict[str, Any]:
     """Add to the end of the note. The chart is scored again and goes back to the queue, with its decisions."""
-    return chart_summary(services.add_addendum(actor=current_user(request), chart=find_chart(id), text=body.text))
+    user = current_user(request)
+    chart = services.add_addendum(actor=user, chart=find_chart(id), text=body.text)
+    chart.log_access(user, Action.VIEW, "API")
+    return chart_summary(chart)

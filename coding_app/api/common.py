@@ -34,7 +34,7 @@ class Paging(BaseModel):
     limit: int = Field(50, ge=1, le=500)
     offset: int = Field(0, ge=0, le=10**9)
 
-    def page(self, rows: QuerySet[Any] | list[Any], describe: Callable[[Any], object]) -> dict[str, object]:
+    def page(self, rows: QuerySet[Any] | list[Any], describe: Callable[[Any], object]) -> dict[str, Any]:
         count, end = len(rows) if isinstance(rows, list) else rows.count(), self.offset + self.limit
         items = [describe(row) for row in rows[self.offset : end]]
         return {"items": items, "count": count, "next_offset": end if end < count else None}

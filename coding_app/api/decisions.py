@@ -8,7 +8,6 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel, Field, RootModel
 
-from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
 from coding_app.accounts.roles import current_user
 from coding_app.api.chart_shapes import ChartSummary, Span, chart_summary
@@ -134,7 +133,7 @@ def _review(chart: Chart) -> dict[str, Any]:
 def get_decisions(request: HttpRequest, id: str) -> dict[str, Any]:
     """The chart's codes in order, those rejected or flagged, and the edits that they break."""
     chart = find_chart(id)
-    record_access(user=current_user(request), action=Action.VIEW, target=chart.log_target, detail="API, decisions")
+    chart.log_access(current_user(request), Action.VIEW, "API, decisions")
     return _review(chart)
 
 

@@ -10,8 +10,8 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from pydantic import BaseModel
 
 from coding_app.charts.errors import Conflict
-from coding_app.errors import InputError
-from coding_app.formats.limits import LimitError, megabytes
+from coding_app.errors import InputError, TooLarge
+from coding_app.formats.limits import megabytes
 
 _CODES = {
     400: "bad_request",
@@ -58,16 +58,19 @@ def handle(request: HttpRequest, error: object) -> JsonResponse:
         case AuthenticationError():
             return error_response(401, 'Send a valid token in the header "Authorization: Bearer TOKEN".')
         case ValidationError():
-            return error_response(422, " ".join(map(_describe, error.errors[:20])))
+            has_too_many = any(problem["type"] == "too_long" for problem in error.errors)
+            return error_response(413 if has_too_many else 422, " ".join(map(_describe, error.errors[:20])))
         case RequestDataTooBig():
             limit = megabytes(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
             return error_response(413, f"The request's size is over the limit of {limit}.")
+        case HttpError(__cause__=TooLarge() as refusal):
+            return error_response(413, str(refusal))
         case HttpError():
             return error_response(400, "The request's body cannot be parsed. Send JSON, in UTF-8.")
         case SuspiciousOperation() | MultiPartParserError():
             limit = f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES:,}"
             return error_response(400, f"The request is malformed, or has more than {limit} files.")
-    statuses = ((Http404, 404), (PermissionDenied, 403), (Conflict, 409), (LimitError, 413), (InputError, 422))
+    statuses = ((Http404, 404), (PermissionDenied, 403), (Conflict, 409), (TooLarge, 413), (InputError, 422))
     return error_response(next(status for kind, status in statuses if isinstance(error, kind)), str(error))
 
 

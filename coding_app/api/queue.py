@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel
 
+from coding_app.accounts.models import Action
 from coding_app.accounts.roles import current_user
 from coding_app.api.chart_shapes import ChartSummary, chart_summary
 from coding_app.api.common import Text, find_chart, replies
@@ -44,9 +45,10 @@ class StepWithReason(Step):
 
 
 def _take(request: HttpRequest, step: Any, body: ChartId) -> dict[str, Any]:
-    return chart_summary(
-        step(actor=current_user(request), chart=find_chart(body.id), **body.model_dump(exclude={"id"}))
-    )
+    user = current_user(request)
+    chart = step(actor=user, chart=find_chart(body.id), **body.model_dump(exclude={"id"}))
+    chart.log_access(user, Action.VIEW, "API")  # The reply shows the chart even if the step changed nothing.
+    return chart_summary(chart)
 
 
 @router.get("/queue", response=replies(Counts))

@@ -78,7 +78,7 @@ def get_code(request: HttpRequest, code: str) -> dict[str, Any]:
 def list_models(request: HttpRequest, paging: Query[Paging]) -> dict[str, object]:
     """Every version, newest first."""
     active = active_version()
-    return paging.page(ModelVersion.objects.all(), lambda version: _model(version, active))
+    return paging.page(ModelVersion.objects.kept(), lambda version: _model(version, active))
 
 
 @router.get("/models/active", response=replies(Model))

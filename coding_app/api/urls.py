@@ -11,11 +11,13 @@ from django.urls import URLPattern, path, re_path, register_converter
 from django.urls.converters import PathConverter
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI, Swagger
+from ninja.parser import Parser
 from ninja.security import HttpBearer
 
 from coding_app.accounts.models import User
 from coding_app.accounts.tokens import user_for_token
 from coding_app.api import bulk, charts, decisions, errors, queue, reference
+from coding_app.formats import limits
 
 View = Callable[..., HttpResponseBase]
 
@@ -29,6 +31,16 @@ class Token(HttpBearer):
         if user := user_for_token(token.strip()):
             request.user = user
         return user
+
+
+class BoundedParser(Parser):
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        try:
+            body = super().parse_body(request)
+        except RecursionError:
+            raise limits.too_deep() from None
+        limits.check_json_nesting(body)
+        return body
 
 
 def _api_view(view: View) -> View:
@@ -54,6 +66,7 @@ api = NinjaAPI(
     description="Make a token on your profile page, or with `hslda-coder create_token NAME`.",
     urls_namespace="api",
     auth=Token(),
+    parser=BoundedParser(),
     docs=Swagger(settings={"validatorUrl": None, "syntaxHighlight": False}),  # Neither phones home nor styles inline.
 )
 for kind in errors.HANDLED:

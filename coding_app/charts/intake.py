@@ -13,6 +13,7 @@ from coding_app.accounts.models import User
 from coding_app.charts.errors import ChartConflict
 from coding_app.charts.models import Chart
 from coding_app.charts.services import NewChart, add_addendum, create_chart
+from coding_app.charts.validation import date_remarks
 from coding_app.errors import InputError
 from coding_app.formats import Record, limits, read_upload
 from coding_app.formats.records import Change
@@ -39,7 +40,10 @@ def receive(*, actor: User, values: dict[str, Any]) -> Received:
         sex=values["sex"] or record.sex,
         discharge_date=values["discharge_date"] or record.discharge_date,
     )
+    remarks += date_remarks(new.discharge_date)
     if record.change == Change.ADDENDUM and (earlier := Chart.objects.filter(external_id=new.external_id).first()):
+        if new.patient_id and earlier.patient_id and new.patient_id != earlier.patient_id:
+            raise InputError(f"The file is an addendum for another patient than that of chart {earlier}.")
         chart = add_addendum(actor=actor, chart=earlier, text=record.text)
         return Received(chart, [*remarks, "The file is an addendum, so it was added to this chart's note."])
 

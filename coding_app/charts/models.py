@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -7,8 +8,10 @@ from django.urls import reverse
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from coding_app.accounts.models import User
-from coding_app.engine.results import Case, Scores
+from coding_app.accounts.access_log import Subject, record_access
+from coding_app.accounts.models import Action, User
+from coding_app.charts.validation import date_remarks
+from coding_app.engine.results import Case, CodeScore, Scores
 from coding_app.registry.models import ModelVersion
 from coding_app.terminology import CodeSystem, load_code_system
 
@@ -54,8 +57,12 @@ class ChartQuerySet(models.QuerySet["Chart"]):
         """Charts that nobody has changed or is working on."""
         return self.filter(revision=0).exclude(claim_seen_at__gte=claim_cutoff())
 
+    def subjects(self) -> Iterator[Subject]:
+        """For the access log."""
+        return self.values_list("external_id", "patient_id").iterator()
+
     def claimed(self) -> "ChartQuerySet":
-        return self.filter(claim_seen_at__gte=claim_cutoff())
+        return self.filter(state=State.OPEN, claim_seen_at__gte=claim_cutoff())
 
     def free(self) -> "ChartQuerySet":
         return self.filter(state=State.OPEN).exclude(claim_seen_at__gte=claim_cutoff())
@@ -93,10 +100,12 @@ class Chart(models.Model):
     doubtful_count = models.PositiveSmallIntegerField(default=0)
 
     state = models.CharField(max_length=10, choices=State)
-    attention = models.TextField(blank=True)  # Why the chart is on hold, set aside or back in the queue.
+    attention = models.TextField(blank=True)  # Each reason why it has left the queue or come back, latest first.
     priority = models.SmallIntegerField(choices=ChartPriority, default=ChartPriority.NORMAL)
+    # The assignee owns the chart, and a holder only has it locked. Only `lifecycle` changes them, or the state.
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
-    holder = models.OneToOneField(User, models.PROTECT, null=True, related_name="+")
+    is_self_assigned = models.BooleanField(default=False)  # Its owner only began coding it, and may give it back.
+    holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claim_seen_at = models.DateTimeField(null=True, db_index=True)
     revision = models.PositiveIntegerField(default=0)  # Counts people's changes. Scoring leaves it alone.
     finished_at = models.DateTimeField(null=True)
@@ -114,9 +123,9 @@ class Chart(models.Model):
         ]
         constraints = [
             models.CheckConstraint(
-                name="only_open_charts_are_claimed",
+                name="only_queued_charts_are_claimed",
                 condition=Q(holder=None, claim_seen_at=None)
-                | Q(holder__isnull=False, claim_seen_at__isnull=False, state=State.OPEN),
+                | Q(holder__isnull=False, claim_seen_at__isnull=False, state__in=[State.OPEN, State.WAITING]),
             ),
             models.CheckConstraint(
                 name="finished_charts_have_a_date",
@@ -136,6 +145,18 @@ class Chart(models.Model):
         return f"chart {self.external_id}"
 
     @property
+    def identity(self) -> str:
+        """Tells this chart from one that has its number in another database."""
+        return f"{self.pk}-{self.created_at.timestamp():.6f}"
+
+    @property
+    def subject(self) -> Subject:
+        return self.external_id, self.patient_id
+
+    def log_access(self, user: User | None, action: Action, detail: str = "") -> None:
+        record_access(user=user, action=action, target=self.log_target, detail=detail, about=[self.subject])
+
+    @property
     def text(self) -> str:
         return self.note.text
 
@@ -148,12 +169,16 @@ class Chart(models.Model):
         return self.scored_at is not None
 
     @property
+    def date_remarks(self) -> list[str]:
+        return date_remarks(self.discharge_date)
+
+    @property
     def is_claimed(self) -> bool:
         return self.claim_seen_at is not None and self.claim_seen_at >= claim_cutoff()
 
     @property
     def status(self) -> str:
-        return "In progress" if self.is_claimed else self.get_state_display()
+        return "In progress" if self.is_claimed and self.state == State.OPEN else self.get_state_display()
 
     def as_case(self, codes: list[str]) -> Case:
         return Case(self.external_id, self.text, tuple(codes), self.age, self.sex or None, self.patient_id)
@@ -162,19 +187,8 @@ class Chart(models.Model):
         """The suggestions, and the verdicts on the submitted codes. Token topics are in `scoring.topic_spans`."""
         return Scores.from_json(self.scoring.scores) if self.scored else None
 
-    def drop_claim(self) -> None:
-        self.holder = self.claim_seen_at = None
-
-    def return_to_queue(self, reason: str) -> None:
-        """Send the chart back, ahead of others, to whoever last had it. The caller saves it and has it scored."""
-        last = self.holder or self.finished_by
-        if last and last.is_active:
-            self.assignee = last
-        self.drop_claim()
-        self.state = State.OPEN if self.scored else State.WAITING
-        self.attention = reason
-        self.priority = ChartPriority.HIGH
-        self.finished_at = self.finished_by = None
+    def get_added_scores(self) -> list[CodeScore]:
+        return [CodeScore.from_json(row) for row in self.scoring.added] if self.scored else []
 
 
 class Note(models.Model):
@@ -195,6 +209,7 @@ class Scoring(models.Model):
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="+")
     thresholds = models.CharField(max_length=60)
     scores = models.JSONField()
+    added = models.JSONField(default=list)  # The model's verdicts on the codes that were added by hand.
     token_topics = models.BinaryField()
 
     def __str__(self) -> str:

@@ -15,7 +15,9 @@ from django.utils import timezone
 
 from coding_app.accounts.models import Role, User
 from coding_app.accounts.roles import require_role
+from coding_app.charts import lifecycle
 from coding_app.charts.models import CODED, UNSCORED, Chart, ChartQuerySet, Event, Scoring, State
+from coding_app.charts.signals import rescored
 from coding_app.charts.topics import store_mixes
 from coding_app.engine.results import DOUBTS, Flag, Scores
 from coding_app.jobs.models import Job, Priority
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 SCORE_JOB = "charts.score"
 RESCORE_JOB = "charts.rescore"
+FLAG_FIELDS = ["risk", "missing_count", "doubtful_count"]
 BATCH_SIZE = 16  # Small, because a coder's upload waits for the batch in hand.
 
 
@@ -96,19 +99,24 @@ def store_scores(version: ModelVersion, results: dict[Chart, Scores]) -> None:
         )
         for chart, scores in results.items()
     ]
-    replaced = ["version", "thresholds", "scores", "token_topics"]
+    replaced = ["version", "thresholds", "scores", "added", "token_topics"]
     Scoring.objects.bulk_create(scorings, update_conflicts=True, unique_fields=["chart"], update_fields=replaced)
     store_mixes(version, {chart.pk: scores.topic_mix for chart, scores in results.items()})
     for chart, scores in results.items():
-        if chart.state == State.SET_ASIDE:
-            chart.attention = ""
         if chart.state in UNSCORED:
-            chart.state = State.OPEN
-        chart.scored_at, chart.risk = timezone.now(), scores.risk
-        chart.missing_count = sum(Flag.MISSING in score.flags for score in scores.suggestions)
-        chart.doubtful_count = sum(not DOUBTS.isdisjoint(score.flags) for score in scores.assigned)
-        chart.save(update_fields=["state", "attention", "scored_at", "risk", "missing_count", "doubtful_count"])
+            lifecycle.make(chart, lifecycle.SCORE, None)
+        chart.scored_at = timezone.now()
+        count_flags(chart, scores)
+        chart.save(update_fields=["state", "attention", "scored_at", *FLAG_FIELDS])
     Event.objects.bulk_create(Event(chart=chart, kind=Event.Kind.SCORED, version=version) for chart in results)
+    rescored.send(sender=Chart, charts=[chart for chart in results if chart.revision])
+
+
+def count_flags(chart: Chart, scores: Scores) -> None:
+    """What the queue shows of a chart on which nothing has been decided."""
+    chart.risk = scores.risk
+    chart.missing_count = sum(Flag.MISSING in score.flags for score in scores.suggestions)
+    chart.doubtful_count = sum(not DOUBTS.isdisjoint(score.flags) for score in scores.assigned)
 
 
 def give_up(job: Job) -> None:
@@ -123,14 +131,18 @@ def give_up(job: Job) -> None:
 @transaction.atomic
 def _set_aside(chart_id: int, cause: str) -> None:
     """A chart that has older suggestions keeps them, and stays in the queue."""
-    if Chart.objects.filter(pk=chart_id, state=State.WAITING).update(state=State.SET_ASIDE, attention=cause):
-        Event.objects.create(chart_id=chart_id, kind=Event.Kind.SET_ASIDE, text=cause)
+    if chart := Chart.objects.select_for_update(no_key=True).filter(pk=chart_id, state=State.WAITING).first():
+        lifecycle.make(chart, lifecycle.SET_ASIDE, None, " ".join(cause.split()))
+        chart.save()
+        Event.objects.create(chart=chart, kind=Event.Kind.SET_ASIDE, text=cause)
 
 
 @transaction.atomic
 def retry_chart(*, actor: User | None, chart: Chart) -> None:
     require_role(actor, Role.ADMIN)
-    if Chart.objects.filter(pk=chart.pk, state=State.SET_ASIDE).update(state=State.WAITING, attention=""):
+    if aside := Chart.objects.select_for_update(no_key=True).filter(pk=chart.pk, state=State.SET_ASIDE).first():
+        lifecycle.make(aside, lifecycle.RETRY, actor)
+        aside.save()
         request_scoring([chart.pk], Priority.INTERACTIVE)
 
 

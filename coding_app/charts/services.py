@@ -15,15 +15,15 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
-from coding_app.charts import validation
-from coding_app.charts.errors import ChartConflict
+from coding_app.charts import lifecycle, validation
+from coding_app.charts.errors import ChartConflict, Conflict
+from coding_app.charts.history import record
 from coding_app.charts.models import Chart, Event, Note, Purpose, State
 from coding_app.charts.scoring import request_scoring
 from coding_app.charts.validation import check_text
-from coding_app.errors import InputError
+from coding_app.errors import InputError, TooLarge
 from coding_app.formats import limits
 from coding_app.jobs.kinds import Priority
 from coding_app.terminology import load_code_system
@@ -76,6 +76,7 @@ def create_chart(
 ) -> tuple[Chart, bool]:
     """Store one chart and have it scored ahead of bulk work. Returns it, and whether it is new."""
     require_role(actor, Role.CODER, Role.AUDITOR)
+    _validate(chart)  # Here its refusal keeps its kind.
     with transaction.atomic():
         [outcome] = _store([chart], _Delivery(actor, purpose, is_demo, source, Priority.INTERACTIVE))
         if outcome.result is Result.INVALID:
@@ -85,7 +86,7 @@ def create_chart(
         stored = Chart.objects.get(external_id=outcome.external_id)
         created = outcome.result is Result.CREATED
         if created:
-            record_access(user=actor, action=Action.IMPORT, target=stored.log_target)
+            stored.log_access(actor, Action.IMPORT)
     return stored, created
 
 
@@ -169,10 +170,12 @@ def _as_row(new: NewChart, delivery: _Delivery) -> Chart:
 
 def _validate(new: NewChart) -> None:
     check_text(new.external_id, "The chart's id", limits.ID_CHARACTERS)
+    if new.external_id.strip() in (".", ".."):
+        raise InputError("A chart's id cannot be . or .., which in a URL stand for a folder.")
     check_text(new.text, "The note", limits.NOTE_CHARACTERS)
     check_text(new.patient_id, "The patient's id", limits.ID_CHARACTERS, required=False)
     if len(new.codes) > limits.CODES_PER_CHART:
-        raise InputError(f"The chart has {len(new.codes):,} codes, and the limit is {limits.CODES_PER_CHART}.")
+        raise TooLarge(f"The chart has {len(new.codes):,} codes, and the limit is {limits.CODES_PER_CHART}.")
     for code in new.codes:
         check_text(code.replace(".", " "), "A code", validation.LONGEST_CODE - 1)  # Room for a dot.
     if new.age is not None and not 0 <= new.age <= validation.OLDEST_AGE:
@@ -183,7 +186,9 @@ def _validate(new: NewChart) -> None:
 
 def lock(chart: Chart) -> Chart:
     """The chart as it is now. Nobody else can change it until this transaction ends."""
-    return Chart.objects.select_for_update(no_key=True).get(pk=chart.pk)
+    if locked := Chart.objects.select_for_update(no_key=True).filter(pk=chart.pk).first():
+        return locked
+    raise Conflict("This chart has been deleted.")
 
 
 @transaction.atomic
@@ -200,11 +205,10 @@ def add_addendum(*, actor: User | None, chart: Chart, text: str) -> Chart:
     check_text(note.text, "With this addendum the note", limits.NOTE_CHARACTERS)
     note.save()
     chart.scored_at = None
-    chart.return_to_queue("An addendum was added. The new text is marked at the end of the note.")
+    lifecycle.make(chart, lifecycle.ADD_TO_NOTE, actor, "An addendum was added. It is marked at the end of the note.")
     chart.revision += 1
     chart.save()
-    Event.objects.create(chart=chart, user=actor, kind=Event.Kind.ADDENDUM, text=f"{len(text):,} characters")
-    record_access(user=actor, action=Action.CHANGE, target=chart.log_target, detail="addendum")
+    record(actor, chart, Event.Kind.ADDENDUM, text=f"{len(text):,} characters")
     request_scoring([chart.pk], Priority.INTERACTIVE)
     return chart
 

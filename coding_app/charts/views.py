@@ -4,7 +4,6 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
-from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
 from coding_app.accounts.roles import current_user
 from coding_app.charts.forms import NewChartForm
@@ -34,7 +33,7 @@ def original(request: HttpRequest, pk: int) -> FileResponse:
     chart = get_object_or_404(Chart, pk=pk)
     if not chart.original or not default_storage.exists(chart.original):
         raise Http404
-    record_access(user=current_user(request), action=Action.EXPORT, target=chart.log_target, detail="original file")
+    chart.log_access(current_user(request), Action.EXPORT, "original file")
     return FileResponse(
         default_storage.open(chart.original),
         as_attachment=True,

@@ -5,10 +5,12 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import SplitResult, parse_qsl, urlencode
 
 from coding_app.config import environment
 
 LONGEST_SOCKET_PATH = 100  # The kernel's limit is 104 bytes on macOS and 108 on Linux.
+CERTIFICATE_CHECKS = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,25 @@ class Broker:
 def choose_broker(folder: Path) -> Broker:
     """Every process of an installation works this out alone, and they all come to the same answer."""
     embedded = environment.choice("CODER_BROKER", ["auto", "embedded"]) == "embedded"
-    if environment.url("REDIS_URL", ["redis", "rediss", "redis+socket"]):
+    if address := environment.url("REDIS_URL", ["redis", "rediss", "redis+socket"]):
         if embedded:
             raise environment.SettingError("CODER_BROKER=embedded contradicts REDIS_URL. Set only one of them.")
-        return Broker("Redis", os.environ["REDIS_URL"])
+        return Broker("Redis", _verifying(address) if address.scheme == "rediss" else os.environ["REDIS_URL"])
     if not embedded and shutil.which("redis-server"):
         socket = _socket_path(folder)
         return Broker("private Redis", f"redis+socket://{socket}", socket=socket)
     file = folder / "broker.sqlite3"
     return Broker("embedded", f"sqla+sqlite:///{file}", file=file)
+
+
+def _verifying(address: SplitResult) -> str:
+    """Left to itself, Celery would encrypt without checking whom it is talking to."""
+    options = dict(parse_qsl(address.query))
+    if options.setdefault("ssl_cert_reqs", "required") not in CERTIFICATE_CHECKS:
+        raise environment.SettingError("In REDIS_URL, ssl_cert_reqs must be required, optional or none.")
+    is_turned_off = options["ssl_cert_reqs"] in ("none", "CERT_NONE")
+    options.setdefault("ssl_check_hostname", "false" if is_turned_off else "true")
+    return address._replace(query=urlencode(options)).geturl()
 
 
 def _socket_path(folder: Path) -> Path:

@@ -10,7 +10,7 @@ from typing import Any
 
 def _safe_detail(error: BaseException) -> str:
     """What can be said of an exception without repeating any data."""
-    if isinstance(error, ImportError):
+    if isinstance(error, ImportError) or getattr(error, "is_safe_to_log", False):
         return str(error)
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno)

@@ -49,6 +49,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "coding_app.operations.middleware.measure",
+    "coding_app.operations.middleware.free_failed_uploads",
     "coding_app.accounts.middleware.never_cache",
     "coding_app.accounts.middleware.remember_address",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -60,6 +61,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "coding_app.accounts.middleware.single_sign_on",
     "coding_app.accounts.middleware.SignInRequired",
+    "coding_app.accounts.once.OnceOnly",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -70,6 +72,7 @@ TEMPLATES = [
         "DIRS": [] if (PACKAGE_DIR / "templates").is_dir() else [PACKAGE_DIR.parent / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["coding_app.accounts.form_tokens"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -125,6 +128,7 @@ SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 
 # A hospital's users share a few addresses, so the lock is on the account, and it lifts by itself.
 AXES_LOCKOUT_PARAMETERS = ["username"]
+AXES_USERNAME_CALLABLE = "coding_app.accounts.services.lockout_name"
 AXES_FAILURE_LIMIT = environment.whole_number("CODER_LOCKOUT_ATTEMPTS", default=5, least=1, most=100)
 AXES_COOLOFF_TIME = timedelta(minutes=environment.whole_number("CODER_LOCKOUT_MINUTES", default=15, least=1, most=1440))
 AXES_RESET_ON_SUCCESS = True

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
-from coding_app.charts.models import Purpose
+from coding_app.charts.models import Chart, Purpose
 from coding_app.charts.services import NewChart, Result, create_charts
 from coding_app.demo.generator import generate_charts
 from coding_app.demo.summaries import load_summaries
@@ -32,7 +32,13 @@ def load_demo() -> int:
         + _add(history, Purpose.HISTORY)
     )
     if added:
-        record_access(user=None, action=Action.IMPORT, target="demo", detail=f"{added} synthetic charts")
+        record_access(
+            user=None,
+            action=Action.IMPORT,
+            target="demo",
+            detail=f"{added} synthetic charts",
+            about=Chart.objects.filter(source="demo").subjects(),
+        )
     return added
 
 

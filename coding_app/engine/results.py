@@ -79,6 +79,10 @@ class CodeScore:
         """By hand, because the deep copies of `dataclasses.asdict` are slow."""
         return vars(self) | {"evidence": [dict(vars(span)) for span in self.evidence]}
 
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "CodeScore":
+        return cls(**{**stored, "evidence": [Span(**span) for span in stored["evidence"]]})
+
 
 @dataclass
 class ShortlistEntry:
@@ -117,12 +121,9 @@ class Scores:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Scores":
-        def code_scores(rows: list[dict[str, Any]]) -> list[CodeScore]:
-            return [CodeScore(**{**row, "evidence": [Span(**span) for span in row["evidence"]]}) for row in rows]
-
         nested = {
-            "suggestions": code_scores(stored["suggestions"]),
-            "assigned": code_scores(stored["assigned"]),
+            "suggestions": [CodeScore.from_json(row) for row in stored["suggestions"]],
+            "assigned": [CodeScore.from_json(row) for row in stored["assigned"]],
             "shortlist": [ShortlistEntry(**entry) for entry in stored["shortlist"]],
             "mentions": [Span(**span) for span in stored["mentions"]],
         }

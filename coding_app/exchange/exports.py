@@ -48,9 +48,17 @@ def export_charts(*, actor: User | None, selection: QueueFilter, format_name: st
     if format_name not in EXPORT_FORMATS:
         raise InputError(f"The format must be one of {', '.join(EXPORT_FORMATS)}.")
     export_format = EXPORT_FORMATS[format_name]
-    ids = list(selected_charts(actor, selection).values_list("pk", flat=True))
+    selected = list(selected_charts(actor, selection).values_list("pk", "external_id", "patient_id"))
+    ids = [pk for pk, _, _ in selected]
+    subjects = [(chart_id, patient_id) for _, chart_id, patient_id in selected]
     notes = "with" if with_text else "without"
-    record_access(user=actor, action=Action.EXPORT, target=f"{len(ids)} charts", detail=f"{format_name}, {notes} notes")
+    record_access(
+        user=actor,
+        action=Action.EXPORT,
+        target=f"{len(ids)} charts",
+        detail=f"{format_name}, {notes} notes",
+        about=subjects,
+    )
     content = export_format.write(_exported_charts(ids, with_text), with_text)
     return Export(len(ids), f"charts-{timezone.localdate()}{export_format.suffix}", export_format.media_type, content)
 
@@ -74,11 +82,15 @@ def exported_chart(chart: Chart, with_text: bool) -> ExportedChart:
     decisions = {decision.code: decision for decision in chart.decisions.all()}
     flagged = [code for code, score in scored.items() if score.flags]
     codes = dict.fromkeys([*chart.codes, *decisions, *flagged])
+    added = {score.code: score for score in chart.get_added_scores() if score.code in chart.codes}
     return ExportedChart(
         id=chart.external_id,
         code_system=chart.code_system,
         state=chart.state,
-        codes=tuple(_exported_code(chart, code, scored.get(code), decisions.get(code)) for code in codes),
+        codes=tuple(
+            _exported_code(chart, code, added.get(code) or scored.get(code), decisions.get(code), code in added)
+            for code in codes
+        ),
         text=chart.text if with_text else None,
         patient_id=chart.patient_id,
         age=chart.age,
@@ -89,7 +101,10 @@ def exported_chart(chart: Chart, with_text: bool) -> ExportedChart:
     )
 
 
-def _exported_code(chart: Chart, code: str, score: CodeScore | None, decision: Decision | None) -> ExportedCode:
+def _exported_code(
+    chart: Chart, code: str, score: CodeScore | None, decision: Decision | None, is_added: bool
+) -> ExportedCode:
+    """A code that `is_added` by hand was scored only afterwards."""
     spans = {(span.start, span.end) for span in score.evidence} if score else set()
     exported = ExportedCode(
         code=code,
@@ -102,7 +117,8 @@ def _exported_code(chart: Chart, code: str, score: CodeScore | None, decision: D
     )
     if decision is None:
         return exported
-    if decision.verdict:  # What the model said when the person decided, which rescoring may since have changed.
+    # What the model said when the person decided, which rescoring may since have changed.
+    if decision.verdict and not is_added:
         exported = replace(exported, probability=decision.probability, flags=tuple(decision.flags))
     return replace(
         exported,

@@ -1,9 +1,14 @@
+from typing import IO, cast
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from coding_app.accounts.access_log import Subject
 from coding_app.accounts.models import User
 from coding_app.charts.models import Chart, ChartQuerySet, Purpose
+from coding_app.formats.context import Choices
+from coding_app.formats.values import DateOrder
 from coding_app.jobs.models import Job
 
 
@@ -53,6 +58,16 @@ class Import(models.Model):
         return Chart.objects.filter(source=self.source)
 
     @property
+    def choices(self) -> Choices:
+        return Choices(self.columns, DateOrder(self.date_order) if self.date_order else None)
+
+    @property
+    def shown(self) -> set[Subject]:
+        """The charts that its page quotes."""
+        quoted = [*self.findings.get("charts", []), *self.findings.get("notices", [])]
+        return {(item["id"], item.get("patient_id", "")) for item in quoted if item.get("id")}
+
+    @property
     def is_working(self) -> bool:
         return self.state in (self.State.CHECKING, self.State.IMPORTING, self.State.UNDOING)
 
@@ -64,6 +79,7 @@ class Original(models.Model):
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
     file = models.FileField(upload_to="imports")
+    has_mixed_mentions = models.BooleanField(default=False)  # Version 0.1 kept charts' and patients' ids as one list.
 
     class Meta:
         ordering = ["id"]
@@ -71,15 +87,19 @@ class Original(models.Model):
     def __str__(self) -> str:
         return f"original {self.pk}"
 
+    def open(self) -> IO[bytes]:
+        return cast(IO[bytes], self.file.storage.open(str(self.file.name)).file)
+
 
 class Mention(models.Model):
-    """An id of a chart or patient that occurs in an original, which must go if that patient is erased."""
+    """A chart and its patient, as an original names them. Either may be empty. See `mentions`."""
 
-    original = models.ForeignKey(Original, models.CASCADE, related_name="mentions")
-    name = models.CharField(max_length=200)
+    original = models.ForeignKey(Original, models.CASCADE, related_name="mentions", db_index=False)
+    name = models.CharField(max_length=200, blank=True, db_index=True)
+    patient_id = models.CharField(max_length=200, blank=True, db_index=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="one_mention_per_original", fields=["name", "original"])]
+        constraints = [models.UniqueConstraint(name="each_mention_once", fields=["original", "name", "patient_id"])]
 
     def __str__(self) -> str:
         return f"mention {self.pk}"

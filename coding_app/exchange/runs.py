@@ -17,14 +17,13 @@ from coding_app.accounts.models import Action
 from coding_app.charts.models import Chart
 from coding_app.charts.services import CHARTS_PER_TRANSACTION, delete_charts
 from coding_app.errors import InputError
-from coding_app.exchange.models import Import, Mention, Original
+from coding_app.exchange import mentions
+from coding_app.exchange.models import Import, Original
 from coding_app.exchange.originals import remove_originals, remove_report
 from coding_app.exchange.report import Report
 from coding_app.exchange.storing import Storer
-from coding_app.formats.context import Choices
 from coding_app.formats.reading import Reading
 from coding_app.formats.records import FormatError, Level, Notice, Place, Record
-from coding_app.formats.values import DateOrder
 from coding_app.terminology import load_code_system
 
 Progress = Callable[[float, str], None]
@@ -37,8 +36,24 @@ _SHOWN_CHARTS = 5
 _SHOWN_LAYOUTS = 12
 
 
-def preview(batch: Import, progress: Progress) -> None:
-    with closing(Report()) as report, closing(_reading(batch, report)) as reading:
+class _Repeatable:
+    """Reporting progress is how a job learns of Stop, so it must go on while rows are only being skipped."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._latest = 0.0, ""
+
+    def __call__(self, fraction: float, message: str) -> None:
+        self._latest = fraction, message
+        self.again()
+
+    def again(self) -> None:
+        self._progress(*self._latest)
+
+
+def preview(batch: Import, tell: Progress) -> None:
+    progress = _Repeatable(tell)
+    with closing(Report(progress.again)) as report, closing(_reading(batch, report)) as reading:
         _read_originals(batch, reading, report, progress)
         storer = Storer(batch, report)
         first: list[dict[str, Any]] = []
@@ -55,8 +70,9 @@ def preview(batch: Import, progress: Progress) -> None:
         _finish(batch, State.CHECKING, State.PREVIEW, storer, report, findings)
 
 
-def carry_out(batch: Import, progress: Progress) -> None:
-    with closing(Report()) as report, closing(_reading(batch, report)) as reading:
+def carry_out(batch: Import, tell: Progress) -> None:
+    progress = _Repeatable(tell)
+    with closing(Report(progress.again)) as report, closing(_reading(batch, report)) as reading:
         refusals = _read_originals(batch, reading, report, progress)
         if refusals and not batch.skip_unreadable:
             raise InputError(f"{next(iter(refusals.values()))} Nothing was imported; unreadable files can be skipped.")
@@ -73,7 +89,13 @@ def carry_out(batch: Import, progress: Progress) -> None:
                 # Nobody knows which patients an unreadable file holds, so it could never be erased with them.
                 remove_originals(Original.objects.filter(pk__in=list(refusals)))
                 detail = f"{storer.counts['new']} charts stored, {storer.counts['amended']} amended"
-                record_access(user=batch.created_by, action=Action.IMPORT, target=str(batch), detail=detail)
+                record_access(
+                    user=batch.created_by,
+                    action=Action.IMPORT,
+                    target=str(batch),
+                    detail=detail,
+                    about=batch.charts.subjects(),
+                )
 
 
 def undo(batch: Import, progress: Progress) -> None:
@@ -97,8 +119,7 @@ def undo(batch: Import, progress: Progress) -> None:
 
 
 def _reading(batch: Import, report: Report) -> Reading:
-    choices = Choices(batch.columns, DateOrder(batch.date_order) if batch.date_order else None)
-    return Reading(load_code_system(settings.CODE_SYSTEM), report.add, choices)
+    return Reading(load_code_system(settings.CODE_SYSTEM), report.add, batch.choices)
 
 
 def _read_originals(batch: Import, reading: Reading, report: Report, progress: Progress) -> dict[int, Notice]:
@@ -113,15 +134,13 @@ def _read_originals(batch: Import, reading: Reading, report: Report, progress: P
     for original in originals:
         tell(0)
         try:
-            with original.file.storage.open(str(original.file.name)) as stored:
-                mentioned = reading.add(original.name, stored.file, tell)
+            with original.open() as stored:
+                mentioned = reading.add(original.name, stored, tell)
         except FormatError as error:
             refusals[original.pk] = Notice(Place(original.name), Level.REFUSED, str(error))
             report.add(refusals[original.pk])
         else:
-            for names in _chunks(mentioned, 5000):
-                mentions = [Mention(original=original, name=name[:200]) for name in names]
-                Mention.objects.bulk_create(mentions, ignore_conflicts=True)
+            mentions.remember(original, mentioned)
         done += original.size
     return refusals
 

@@ -16,7 +16,7 @@ from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.errors import Conflict
-from coding_app.charts.models import Chart, Purpose
+from coding_app.charts.models import Purpose
 from coding_app.errors import InputError
 from coding_app.exchange.models import Import, Original
 from coding_app.exchange.originals import remove_originals, remove_report
@@ -28,6 +28,7 @@ from coding_app.jobs import services as jobs
 State = Import.State
 Columns = Mapping[str, Mapping[str, str]]
 ABANDONED_AFTER = timedelta(days=7)
+_UNFINISHED = (State.CHECKING, State.PREVIEW, State.IMPORTING, State.STOPPED)
 _JOB_KINDS = {State.CHECKING: "exchange.preview", State.IMPORTING: "exchange.import", State.UNDOING: "exchange.undo"}
 
 
@@ -196,27 +197,31 @@ def undo(*, actor: User | None, batch: Import, in_background: bool = True) -> Im
     if touched := touched_count(batch):
         raise Conflict(f"This import cannot be undone: work has begun on {touched:,} of its charts.")
     _begin(batch, State.UNDOING, in_background)
-    record_access(user=actor, action=Action.DELETE, target=str(batch), detail=f"undone: {batch.charts.count()} charts")
+    record_access(
+        user=actor,
+        action=Action.DELETE,
+        target=str(batch),
+        detail=f"undone: {batch.charts.count()} charts",
+        about=batch.charts.subjects(),
+    )
     return batch
 
 
-@transaction.atomic
-def forget_originals(*, charts: Iterable[Chart], patient_id: str = "") -> int:
-    """Delete every kept file that holds one of these charts or their patient, and its import's report.
+def with_their_siblings(originals: QuerySet[Original]) -> QuerySet[Original]:
+    """An unfinished import loses all its files or none: going on with some could store notes without their codes."""
+    unfinished = originals.filter(batch__state__in=_UNFINISHED).values("batch")
+    return Original.objects.filter(Q(pk__in=originals.values("pk")) | Q(batch__in=unfinished))
 
-    Call it before the charts are deleted. Other patients' charts from the same files stay. Returns how many files went.
-    """
-    charts = list(charts)
-    names = {patient_id, *(chart.external_id for chart in charts), *(chart.patient_id for chart in charts)} - {""}
-    holds_them = Q(mentions__name__in=names) | Q(file__in={chart.original for chart in charts} - {""})
-    ids = set(Original.objects.filter(holds_them).values_list("pk", flat=True))
-    batches = set(Original.objects.filter(pk__in=ids).values_list("batch", flat=True))
-    for batch in Import.objects.select_for_update().filter(pk__in=batches):
-        if batch.state in (State.CHECKING, State.PREVIEW, State.IMPORTING, State.STOPPED):
-            # Going on with some of its files could store notes without their codes.
+
+@transaction.atomic
+def forget_originals(*, originals: list[Original], imports: list[Import]) -> None:
+    """Delete these kept files, and these imports' reports. Other patients' charts from the same files stay."""
+    for batch in Import.objects.select_for_update().filter(pk__in=[batch.pk for batch in imports]):
+        if batch.state in _UNFINISHED:
             _halt(batch, "A patient in these files was erased, so the files were deleted. Upload them again.")
-            ids.update(batch.originals.values_list("pk", flat=True))
-        batch.columns = {}
         remove_report(batch)
+        # The other files may have to be read again, under the same choices. A header may have been a patient's row.
+        going = tuple(original.name for original in originals if original.batch_id == batch.pk)
+        batch.columns = {table: roles for table, roles in batch.columns.items() if not table.startswith(going)}
         batch.save()
-    return remove_originals(Original.objects.filter(pk__in=ids))
+    remove_originals(Original.objects.filter(pk__in=[original.pk for original in originals]))

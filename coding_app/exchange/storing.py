@@ -8,6 +8,7 @@ from django.db import transaction
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart, Purpose
 from coding_app.charts.services import NewChart, Result, add_addendum, create_charts, delete_charts, lock
+from coding_app.charts.validation import date_remarks
 from coding_app.errors import InputError
 from coding_app.exchange.models import Encounter, Import
 from coding_app.exchange.report import Report
@@ -33,6 +34,7 @@ class Storer:
         self._batch, self._report = batch, report
         self._originals = {original.name: str(original.file.name) for original in batch.originals.all()}
         self._created: set[str] = set()
+        self._has_future_date = False
         self.counts: Counter[str] = Counter()
 
     def usable(self, records: list[Record]) -> list[Record]:
@@ -47,7 +49,14 @@ class Storer:
                 self._tell(record, Level.SKIPPED, "Coded history needs at least one code, and this chart has none.")
             else:
                 kept.append(record)
+                self._remark_on_date(record)
         return kept
+
+    def _remark_on_date(self, record: Record) -> None:
+        """Once: in de-identified data every date is shifted."""
+        if not self._has_future_date and (remarks := date_remarks(record.discharge_date)):
+            self._has_future_date = True
+            self._tell(record, Level.SUMMARY, f"{remarks[0]} Later charts with such a date are not listed.")
 
     def count(self, records: list[Record]) -> None:
         """What the preview can say without storing anything."""

@@ -57,7 +57,7 @@ def _progress_context(batch: Import) -> dict[str, object]:
 @require_GET
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     user, batch = current_user(request), _visible(request, pk)
-    record_access(user=user, action=Action.VIEW, target=str(batch))
+    record_access(user=user, action=Action.VIEW, target=str(batch), about=batch.shown)
     context = _progress_context(batch) | {
         "may_manage": services.may_manage(user, batch),
         "form": PreviewForm(batch),
@@ -70,15 +70,18 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_GET
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    batch = _visible(request, pk)
-    if not batch.is_working:
+    batch = services.visible_imports(current_user(request)).filter(pk=pk).first()
+    if batch is None or not batch.is_working:
         return HttpResponseClientRefresh()
     return render(request, "exchange/_progress.html", _progress_context(batch))
 
 
 @require_POST
 def act(request: HttpRequest, pk: int, action: Callable[..., object]) -> HttpResponse:
-    batch = _visible(request, pk)
+    batch = services.visible_imports(current_user(request)).filter(pk=pk).first()
+    if batch is None:
+        messages.error(request, "That import is not here. It may have been discarded meanwhile.")
+        return redirect("exchange:imports")
     try:
         action(actor=current_user(request), batch=batch)
     except InputError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from coding_app.formats.records import Level, Notice, Notify, Part, Place
+from coding_app.formats.records import Level, Mention, Notice, Notify, Part, Place
 from coding_app.formats.values import DateOrder
 from coding_app.terminology import CodeSystem
 from coding_app.terminology.parsing import NumericCell, ParsedCodes, parse_code_list
@@ -36,10 +36,13 @@ class Context:
     notify: Notify
     choices: Choices = field(default_factory=Choices)
     tables: dict[str, TableSummary] = field(default_factory=dict)
-    mentioned: set[str] = field(default_factory=set)  # Ids of charts and patients, also in rows that are left out.
+    mentioned: set[Mention] = field(default_factory=set)  # Also in rows that are left out.
+
+    def mention(self, *chart_ids: str, patient_id: str = "") -> None:
+        for chart_id in list(filter(None, chart_ids)) or [""]:
+            self.mentioned.add(Mention(chart_id, patient_id))
 
     def report(self, place: Place, level: Level, message: str, chart_id: str = "") -> None:
-        self.mentioned.add(chart_id)
         self.notify(Notice(place, level, message, chart_id))
 
     def add_codes(self, part: Part, entries: Iterable[str | NumericCell]) -> None:

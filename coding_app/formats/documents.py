@@ -66,8 +66,10 @@ def _pdf_text(data: bytes, warn: Warn) -> str:
         for page in reader.pages:
             pages.append(page.extract_text().strip())
             limits.check_note_length(sum(map(len, pages)))
-    except FormatError:
+    except (FormatError, MemoryError):
         raise
+    except pypdf.errors.LimitReachedError:
+        raise LimitError("The PDF", "what can be drawn on a page", "Export the note as text.") from None
     except pypdf.errors.DependencyError:
         raise encrypted from None
     except Exception:  # pypdf meets damage with errors of every type.

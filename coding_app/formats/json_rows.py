@@ -59,11 +59,12 @@ def _parse(text: str, where: Callable[[json.JSONDecodeError], str]) -> list[Any]
     try:
         while at < len(text):
             value, at = _DECODER.raw_decode(text, _SPACE.match(text, at).end())  # type: ignore[union-attr]
+            limits.check_json_nesting(value)
             values.append(value)
     except json.JSONDecodeError as error:
         raise FormatError(f"This is not valid JSON: {error.msg.removesuffix(' at')} at {where(error)}.") from None
     except RecursionError:
-        raise LimitError("The JSON's nesting", f"{limits.MARKUP_NESTING} levels") from None
+        raise limits.too_deep() from None
     except ArithmeticError:
         raise FormatError("The JSON holds a number that is out of range.") from None
     return values

@@ -1,5 +1,6 @@
 """The stated limits. Each is far above real use, and is there so that a runaway file is refused quickly."""
 
+from coding_app.errors import TooLarge
 from coding_app.formats.records import FormatError
 
 MEGABYTE = 1024 * 1024
@@ -19,11 +20,34 @@ ARCHIVE_NESTING = 3
 MARKUP_NESTING = 200
 EXPANSION_RATIO = 300
 EXPANSION_FLOOR_BYTES = 64 * MEGABYTE
+SHEET_ROWS = 1_048_576  # Excel's own limit.
+READING_SECONDS = 8
+READING_SECONDS_PER_MEGABYTE = 40  # Over five times what the densest real tables need.
+READING_BYTES = 2048 * MEGABYTE
+READING_BYTES_PER_BYTE = 30
+UPLOAD_SECONDS = 30  # A single upload is read while its request waits.
+UPLOAD_ROWS = 20_000
 
 
-class LimitError(FormatError):
+class LimitError(FormatError, TooLarge):
     def __init__(self, what: str, limit: str, advice: str = "") -> None:
-        super().__init__(f"{what} is over the limit of {limit}. {advice}".strip())
+        super().__init__(what, limit, advice)
+
+    def __str__(self) -> str:
+        return "{} is over the limit of {}. {}".format(*self.args).strip()
+
+    def in_file(self, name: str) -> "LimitError":
+        what, limit, advice = self.args
+        return LimitError(f"{name}: {what}", limit, advice)
+
+
+def reading_seconds(size: int) -> int:
+    """The processor time that reading a file of this many bytes may take, whatever its format."""
+    return max(READING_SECONDS, READING_SECONDS_PER_MEGABYTE * size // MEGABYTE)
+
+
+def reading_bytes(size: int) -> int:
+    return READING_BYTES + READING_BYTES_PER_BYTE * size
 
 
 def megabytes(size: int) -> str:
@@ -35,6 +59,18 @@ def check_note_length(characters: int) -> None:
         raise LimitError("The note's length", f"{NOTE_CHARACTERS:,} characters")
 
 
+def too_deep() -> LimitError:
+    return LimitError("The document's nesting", f"{MARKUP_NESTING} levels")
+
+
 def check_nesting(depth: int) -> None:
     if depth > MARKUP_NESTING:
-        raise LimitError("The document's nesting", f"{MARKUP_NESTING} levels")
+        raise too_deep()
+
+
+def check_json_nesting(value: object) -> None:
+    level, depth = [value], 0
+    while containers := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        check_nesting(depth)
+        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -10,18 +11,17 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from coding_app.formats import limits
-from coding_app.formats.containers import Unpacker, is_litter
+from coding_app.formats.containers import is_litter
 from coding_app.formats.context import Choices, Context, TableSummary
 from coding_app.formats.decoding import storable
-from coding_app.formats.dispatch import file_parts
 from coding_app.formats.joining import Joiner
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError, Level, Notice, Notify, Place, Record
-from coding_app.formats.sniffing import stem
+from coding_app.formats.reader_process import read_apart
+from coding_app.formats.records import FormatError, Level, Mention, Notice, Notify, Part, Place, Record
+from coding_app.formats.walking import Closed, Finding, Opened
 from coding_app.terminology import CodeSystem
 
 _SHOWN_PER_LEVEL = {Level.SKIPPED: 50, Level.CODE_LEFT_OUT: 50, Level.WARNING: 10}
-_PROGRESS_EVERY = 500
 
 
 @contextmanager
@@ -35,50 +35,64 @@ def _needing_disk() -> Iterator[None]:
         raise OSError(errno.ENOSPC, "The temporary folder is full. Free some space, or set TMPDIR.") from None
 
 
+def _position(stream: IO[bytes]) -> int:
+    """The reader shares an open file's position with this process."""
+    return os.lseek(stream.fileno(), 0, os.SEEK_CUR) if isinstance(stream, io.BufferedReader) else 0
+
+
 class Reading:
     """Add every file, then take the records. Whatever is left out on the way goes to `notify`."""
 
-    def __init__(self, system: CodeSystem, notify: Notify, choices: Choices | None = None) -> None:
+    def __init__(
+        self, system: CodeSystem, notify: Notify, choices: Choices | None = None, *, is_upload: bool = False
+    ) -> None:
+        """A single upload has tighter limits, since its request waits for it."""
         self._context = Context(system, notify, choices or Choices())
         self._joiner = Joiner(self._context)
+        self._is_upload = is_upload
 
     def close(self) -> None:
         self._joiner.close()
 
-    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> set[str]:
+    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> set[Mention]:
         """Read one seekable file, telling `progress` the bytes read so far. A file that is refused adds nothing.
 
-        Returns the ids of the charts and patients that the file speaks of, so that it can be erased with them.
+        Returns the charts and patients that the file speaks of, so that it can be erased with them.
         """
-        mentioned = self._context.mentioned = set()
 
-        def read(inner_name: str, inner: IO[bytes]) -> None:
-            before = self._joiner.count
-            mentioned.add(stem(inner_name))
-            try:
-                for part in file_parts(inner_name, inner, self._context):
-                    self._joiner.add(part)
-                    mentioned.update((part.id, part.encounter, part.patient_id))
-                    if progress and self._joiner.count % _PROGRESS_EVERY == 0:
-                        progress(stream.tell())
-            except sqlite3.Error:
-                raise  # The joiner itself has failed, so nothing can be taken back from it.
-            except Exception:
-                self._joiner.forget_after(before)
-                raise
+        def tick() -> None:
+            if progress:
+                progress(_position(stream))
 
-        def refuse(inner_name: str, error: FormatError) -> None:
-            self._context.report(Place(inner_name), Level.REFUSED, str(error))
-
-        size, start = stream.seek(0, io.SEEK_END), self._joiner.count
-        stream.seek(0)
+        context, start = self._context, self._joiner.count
+        seconds = limits.UPLOAD_SECONDS if self._is_upload else None
+        findings = read_apart(storable(name), stream, context.system, context.choices, seconds, tick)
         try:
-            with _needing_disk():
-                Unpacker(size, read, refuse).walk(storable(name), stream)
+            with closing(findings), _needing_disk():
+                return self._take(findings)
         except FormatError:
             self._joiner.forget_after(start)
             raise
-        return mentioned - {""}
+
+    def _take(self, findings: Iterable[Finding]) -> set[Mention]:
+        mentioned: set[Mention] = set()
+        opened_at = self._joiner.count
+        for number, finding in enumerate(findings):
+            if self._is_upload and number > limits.UPLOAD_ROWS:
+                raise LimitError("The upload's length", f"{limits.UPLOAD_ROWS:,} rows", "Use a bulk import.")
+            match finding:
+                case Part():
+                    self._joiner.add(finding)
+                case Notice():
+                    self._context.notify(finding)
+                case Opened():
+                    opened_at = self._joiner.count
+                case Closed():
+                    self._context.tables |= finding.tables
+                    mentioned |= finding.mentioned
+                    if not finding.is_whole:
+                        self._joiner.forget_after(opened_at)
+        return mentioned - {Mention("", "")}
 
     @property
     def tables(self) -> list[TableSummary]:
@@ -130,14 +144,16 @@ class _Warnings:
                 self._warn(f'{hidden:,} more notices of the kind "{level}" are not shown.')
 
 
-def _read(files: Iterable[tuple[str, IO[bytes]]], system: CodeSystem, warn: Callable[[str], None]) -> Iterator[Record]:
+def _read(
+    files: Iterable[tuple[str, IO[bytes]]], system: CodeSystem, warn: Callable[[str], None], is_upload: bool = False
+) -> Iterator[Record]:
     warnings = _Warnings(warn)
-    with closing(Reading(system, warnings)) as reading:
+    with closing(Reading(system, warnings, is_upload=is_upload)) as reading:
         for name, stream in files:
             try:
                 reading.add(name, stream)
             except FormatError as error:
-                raise FormatError(f"{storable(name)}: {error}") from None
+                raise error.in_file(storable(name)) from None
         found = False
         for record in reading.records():
             found = True
@@ -178,4 +194,4 @@ def read_upload(name: str, data: bytes, system: CodeSystem) -> tuple[list[Record
     if len(data) > limits.DOCUMENT_BYTES:
         raise LimitError("The upload's size", limits.megabytes(limits.DOCUMENT_BYTES), "Use a bulk import.")
     warnings: list[str] = []
-    return list(_read([(name.replace("\\", "/"), io.BytesIO(data))], system, warnings.append)), warnings
+    return list(_read([(name.replace("\\", "/"), io.BytesIO(data))], system, warnings.append, is_upload=True)), warnings

@@ -12,6 +12,16 @@ from coding_app.errors import InputError
 class FormatError(InputError):
     """A file, or one row of it, cannot be read. The message says why and what to do."""
 
+    def in_file(self, name: str) -> "FormatError":
+        return FormatError(f"{name}: {self}")
+
+
+class Mention(NamedTuple):
+    """An id of a chart or encounter in a file, with the patient's id that stands beside it. Either may be empty."""
+
+    chart_id: str
+    patient_id: str
+
 
 class Place(NamedTuple):
     """`row` counts a table's records from 1. `position` is where an editor shows it, such as "line 618"."""

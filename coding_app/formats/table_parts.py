@@ -15,7 +15,7 @@ from coding_app.formats.decoding import storable
 from coding_app.formats.records import Change, FormatError, Level, Part, Place
 from coding_app.formats.rows import Row, Table, cell_text, entries_of
 from coding_app.formats.sniffing import stem
-from coding_app.formats.survey import FACTS, KEYS, PROCEDURE, Survey
+from coding_app.formats.survey import FACTS, PROCEDURE, Survey
 from coding_app.terminology.parsing import NumericCell, ParsedCodes, parse_code_list, parse_codes
 
 _SAMPLE_ROWS = 200
@@ -84,7 +84,7 @@ class TableReader:
     def _report_procedures(self) -> None:
         for row in self._rows:
             self._summary.rows += 1
-            self._context.mentioned.update(_key(self._columns(row.header).get(row, role)) for role in KEYS)
+            self._identify(row, self._columns(row.header))
         codes = [re.sub(r"^(\d\d)(\d\d?)$", r"\1.\2", code)[:8] for code in dict.fromkeys(self._survey.procedures())]
         self._summary.roles = dict.fromkeys(self._summary.roles, str(Role.IGNORED))
         self._report(
@@ -97,17 +97,21 @@ class TableReader:
         columns = self._columns(row.header)
         return (columns.get(row, Role.ID) or _key(columns.get(row, Role.ENCOUNTER)))[:40]
 
-    def _part(self, row: Row) -> Part | None:
-        if row.fault:
-            raise FormatError(row.fault)
-        columns = self._columns(row.header)
+    def _identify(self, row: Row, columns: _Columns) -> Part:
         part = Part(
             row.place,
             id=columns.get(row, Role.ID),
             encounter=_key(columns.get(row, Role.ENCOUNTER)),
             patient_id=_key(columns.get(row, Role.PATIENT)),
         )
-        self._context.mentioned.update((part.id, part.encounter, part.patient_id))
+        self._context.mention(part.id, part.encounter, patient_id=part.patient_id)
+        return part
+
+    def _part(self, row: Row) -> Part | None:
+        if row.fault:
+            raise FormatError(row.fault)
+        columns = self._columns(row.header)
+        part = self._identify(row, columns)
         if self._is_filtered_out(row, columns):
             return None
         is_chart = bool(self._found & {Role.TEXT, Role.CODES})

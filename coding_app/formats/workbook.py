@@ -29,6 +29,8 @@ def workbook_tables(name: str, stream: IO[bytes]) -> Iterator[Table]:
     warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles, or quote cells.
     try:
         sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets
+    except MemoryError:
+        raise
     except Exception:  # openpyxl meets damage with errors of every type.
         raise FormatError(_DAMAGED) from None
     for sheet in sheets:
@@ -53,9 +55,13 @@ def _filled_rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut the sheet short.
     try:
         for number, row in enumerate(sheet.iter_rows(), 1):
+            if number > limits.SHEET_ROWS:
+                raise LimitError("The sheet's length", f"{limits.SHEET_ROWS:,} rows", "Delete the rows past its data.")
             cells = [_value(cell) for cell in row]
             if any(cell.strip() if isinstance(cell, str) else cell for cell in cells):
                 yield number, cells
+    except (FormatError, MemoryError):
+        raise
     except Exception:
         raise FormatError(_DAMAGED) from None
 

@@ -71,6 +71,7 @@ class Worker(models.Model):
     queue = models.CharField(max_length=20, choices=Queue)
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)
+    has_stopped = models.BooleanField(default=False)  # The row stays for an hour, so that the status page can say so.
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_row_a_worker_and_queue", fields=["name", "queue"])]

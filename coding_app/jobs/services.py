@@ -72,7 +72,7 @@ def due_jobs(queue: str) -> QuerySet[Job]:
 
 
 def live_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gte=timezone.now() - MISSED_HEARTBEATS * HEARTBEAT)
+    return Worker.objects.filter(has_stopped=False, seen_at__gte=timezone.now() - MISSED_HEARTBEATS * HEARTBEAT)
 
 
 def worker_is_alive(queue: str = Queue.SCORING) -> bool:

@@ -40,7 +40,7 @@ def _take_back(jobs: QuerySet[Job]) -> None:
 
 def bury_worker(name: str) -> None:
     """For a supervisor that has seen the worker die, and so need not wait for the timeout."""
-    Worker.objects.filter(name=name).delete()
+    Worker.objects.filter(name=name).update(has_stopped=True)
     _take_back(Job.objects.filter(worker=name))
 
 

@@ -70,7 +70,8 @@ def _beat(queues: list[str]) -> None:
     now, name = timezone.now(), worker_name(os.getpid())
     if job := _current_job:
         Job.objects.filter(pk=job.pk, claim=job.claim).update(heartbeat_at=now)
-    if not Worker.objects.filter(name=name).update(seen_at=now):
+    if not Worker.objects.filter(name=name, has_stopped=False).update(seen_at=now):
+        Worker.objects.filter(name=name).delete()  # An earlier process had this id.
         Worker.objects.bulk_create([Worker(name=name, queue=queue) for queue in queues], ignore_conflicts=True)
 
 
@@ -109,4 +110,4 @@ def _leave(**_: Any) -> None:
     _stopping.set()
     for thread in _threads:
         thread.join(HEARTBEAT.total_seconds())
-    Worker.objects.filter(name=worker_name(os.getpid())).delete()
+    Worker.objects.filter(name=worker_name(os.getpid())).update(has_stopped=True)

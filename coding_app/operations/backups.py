@@ -22,11 +22,13 @@ from django.utils import timezone
 
 from coding_app import commands
 from coding_app.accounts.access_log import record_access
-from coding_app.accounts.models import Action
+from coding_app.accounts.models import Action, User
+from coding_app.charts.models import Chart
 from coding_app.config.storage import AtomicStorage
 from coding_app.errors import InputError
 from coding_app.operations import tables
 from coding_app.paths import replacing
+from coding_app.registry.models import ModelVersion
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -57,10 +59,16 @@ def _frozen_installation() -> Iterator[Path]:
         yield folder
 
 
+def database_name() -> str:
+    return f"the {connection.display_name} database {connection.settings_dict['NAME']}"
+
+
 def back_up(path: Path) -> dict[str, Any]:
     """Write a backup while the service runs. Returns its manifest."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path} must be the name of a file, in a folder that exists.")
+    if not any(table.objects.exists() for table in (User, Chart, ModelVersion)):
+        raise InputError(f"There is nothing to back up in {database_name()}. Check DATABASE_URL and CODER_DATA_DIR.")
     record_access(user=None, action=Action.EXPORT, target="installation", detail="backup")
     with (
         _frozen_installation() as folder,

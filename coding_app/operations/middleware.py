@@ -1,5 +1,6 @@
 import logging
 import time
+from contextlib import suppress
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -26,6 +27,21 @@ def measure(get_response: Handler) -> Handler:
             "seconds": round(seconds, 4),
         }
         logger.info("request", extra={"fields": fields})
+        return response
+
+    return middleware
+
+
+def free_failed_uploads(get_response: Handler) -> Handler:
+    """Django leaves open the file that an upload broke off in. If a full disk was the cause, that keeps it full."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if response.status_code >= 400:
+            for handler in request.upload_handlers:
+                if file := getattr(handler, "file", None):
+                    with suppress(OSError):  # Closing writes once more, and fails as before, but frees the file.
+                        file.close()
         return response
 
     return middleware

@@ -14,7 +14,7 @@ from django.db import connection, models
 from django.utils.duration import duration_string
 
 ROWS_AT_ONCE = 500
-ABOUT_RUNNING_PROCESSES = {"jobs.worker", "jobs.schedule"}
+ABOUT_RUNNING_PROCESSES = {"jobs.worker", "jobs.schedule", "accounts.formreceipt"}
 # Django's own BEGIN is IMMEDIATE on SQLite, which would stop every writer.
 BEGIN_READING = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 
@@ -22,7 +22,7 @@ Table = type[models.Model]
 
 
 def our_tables(apps: Apps) -> list[Table]:
-    """Sessions, lockouts and signs of life are left out."""
+    """Sessions, lockouts, forms' receipts and signs of life are left out."""
     labels = {app.label for app in current_apps.get_app_configs() if app.name.startswith("coding_app")}
     return [
         model

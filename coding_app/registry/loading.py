@@ -34,11 +34,13 @@ def _scorer(file_name: str) -> "Scorer":
 
 def model_for(version: ModelVersion) -> "Model":
     """Needs numpy alone, so pages may call it."""
+    version.require_kept()
     with _loading:
         return _model(version.file.name)
 
 
 def scorer_for(version: ModelVersion) -> "Scorer":
     """For workers only: it loads numba and nltk."""
+    version.require_kept()
     with _loading:
         return _scorer(version.file.name)

@@ -3,10 +3,16 @@ from django.db import models
 from django.utils import timezone
 
 from coding_app.engine.results import Thresholds
+from coding_app.errors import InputError
+
+
+class ModelVersions(models.QuerySet["ModelVersion"]):
+    def kept(self) -> "ModelVersions":
+        return self.filter(removed_at=None)
 
 
 class ModelVersion(models.Model):
-    """One model file, and where it came from. Versions are kept, so that any can be activated again."""
+    """One model file, and where it came from. Once it is removed only this row stays, since histories name it."""
 
     name = models.CharField(max_length=200)
     file = models.FileField(upload_to="models")
@@ -23,6 +29,9 @@ class ModelVersion(models.Model):
     unsupported_threshold = models.FloatField()
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    removed_at = models.DateTimeField(null=True)
+
+    objects = ModelVersions.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -30,6 +39,10 @@ class ModelVersion(models.Model):
     def __str__(self) -> str:
         marks = "".join(f" ({mark})" for mark, holds in [("starter", self.is_starter), ("demo", self.is_demo)] if holds)
         return f"Model {self.pk}{marks}"
+
+    def require_kept(self) -> None:
+        if self.removed_at:
+            raise InputError(f"{self} has been removed.")
 
     @property
     def seed(self) -> int | None:
@@ -66,6 +79,7 @@ class Activation(models.Model):
     previous = models.ForeignKey(ModelVersion, null=True, on_delete=models.PROTECT, related_name="+")
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
+    is_rollback = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-id"]

@@ -3,13 +3,16 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 
-from coding_app.accounts.access_log import record_access
+from coding_app.accounts.access_log import Subject, record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.engine.results import Thresholds
@@ -24,9 +27,18 @@ def active_version() -> ModelVersion | None:
 
 
 def previous_version() -> ModelVersion | None:
-    """The version that a rollback would return to."""
-    last = Activation.objects.filter(version__code_system=settings.CODE_SYSTEM).select_related("previous").first()
-    return last.previous if last else None
+    """The version that a rollback would return to: never one that was rolled back from, nor a demo after a real one."""
+    trail: list[ModelVersion] = []
+    history = Activation.objects.filter(version__code_system=settings.CODE_SYSTEM).select_related("version")
+    for activation in history.order_by("pk"):
+        while activation.is_rollback and trail and trail.pop() != activation.version:
+            continue
+        trail.append(activation.version)
+    if not trail:
+        return None
+    active = trail.pop()
+    usable = (old for old in reversed(trail) if old != active and not old.removed_at)
+    return next((old for old in usable if active.is_demo or not old.is_demo), None)
 
 
 def _check_code_system(code_system: str) -> None:
@@ -61,7 +73,7 @@ def register_model(
     with path.open("rb") as stream:
         sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if known := ModelVersion.objects.filter(sha256=sha256).first():
-            return known
+            return _bring_back(actor, known, File(stream)) if known.removed_at else known
         version = ModelVersion(
             name=(name or path.name)[:200],
             sha256=sha256,
@@ -91,19 +103,29 @@ def register_model(
     return version
 
 
+def _bring_back(actor: User | None, version: ModelVersion, file: File) -> ModelVersion:
+    if version.holds_erased_data:
+        raise InputError(f"This file is {version}, which learned from a deleted patient and was removed.")
+    version.removed_at = None
+    version.file.save("model.hslda", file)
+    _record(actor, version, "registered again")
+    return version
+
+
 def _lock_active() -> ActiveModel:
     return ActiveModel.objects.select_for_update().get_or_create(code_system=settings.CODE_SYSTEM)[0]
 
 
 @transaction.atomic
-def activate(*, actor: User | None, version: ModelVersion, only_if_none: bool = False) -> None:
+def activate(*, actor: User | None, version: ModelVersion, is_rollback: bool = False) -> None:
     """Workers pick the version up with their next job."""
     require_role(actor, Role.ADMIN)
     _check_code_system(version.code_system)
     active = _lock_active()
-    if active.version_id == version.pk or (only_if_none and active.version_id):
+    ModelVersion.objects.get(pk=version.pk).require_kept()
+    if active.version_id == version.pk:
         return
-    Activation.objects.create(version=version, previous_id=active.version_id, actor=actor)
+    Activation.objects.create(version=version, previous_id=active.version_id, actor=actor, is_rollback=is_rollback)
     active.version = version
     active.save()
     _record(actor, version, "activated")
@@ -117,8 +139,28 @@ def roll_back(*, actor: User | None) -> ModelVersion:
     version = previous_version()
     if version is None:
         raise InputError("There is no earlier model to go back to.")
-    activate(actor=actor, version=version)
+    activate(actor=actor, version=version, is_rollback=True)
     return version
+
+
+@transaction.atomic
+def activate_starter(version: ModelVersion) -> None:
+    """Only if there is no model, or in place of an older starter. An admin's own choice is never overruled."""
+    active = _lock_active().version
+    if active is None or (active.is_starter and not version.activations.exists()):
+        activate(actor=None, version=version)
+
+
+@transaction.atomic
+def remove_version(*, actor: User | None, version: ModelVersion) -> None:
+    """Delete the model's file for good. Suggestions that it made on finished charts stay."""
+    require_role(actor, Role.ADMIN)
+    if _lock_active().version_id == version.pk:
+        raise InputError(f"{version} is active. Activate another model first.")
+    if ModelVersion.objects.kept().filter(pk=version.pk).update(removed_at=timezone.now()):
+        version.refresh_from_db()
+        transaction.on_commit(partial(default_storage.delete, str(version.file.name)))
+        _record(actor, version, "removed")
 
 
 @transaction.atomic
@@ -134,8 +176,11 @@ def set_thresholds(*, actor: User | None, version: ModelVersion, thresholds: Thr
         active_model_changed.send(sender=ModelVersion, version=version)
 
 
-def open_for_download(*, actor: User | None, version: ModelVersion) -> File:
+def open_for_download(*, actor: User | None, version: ModelVersion, learned_from: Iterable[Subject] = ()) -> File:
     """A model's vocabulary is patient data, so a download is for admins and is logged."""
     require_role(actor, Role.ADMIN)
-    record_access(user=actor, action=Action.MODEL_DOWNLOAD, target=f"model {version.pk}")
+    version.require_kept()
+    if version.holds_erased_data:
+        raise InputError(f"{version} learned from a patient who has since been deleted, so it cannot be downloaded.")
+    record_access(user=actor, action=Action.MODEL_DOWNLOAD, target=f"model {version.pk}", about=learned_from)
     return version.file.open("rb")

@@ -1,22 +1,23 @@
-"""What every change to a chart goes through: the role, the lock, the revision, the history and the access log."""
+"""What every change to a chart goes through: the role, the lock and the revision."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
 
-from coding_app.accounts.access_log import record_access
-from coding_app.accounts.models import Action, Role, User
+from coding_app.accounts.models import Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.errors import Conflict
-from coding_app.charts.models import Chart, Event
+from coding_app.charts.models import Chart
 from coding_app.charts.services import lock
+
+STALE = "This chart was changed in another tab or by someone else since you loaded it."
 
 
 def begin(actor: User) -> None:
-    """Check that the user may code, and make their requests take turns, so that they end with one claim."""
+    """Check that the user may code, and make their requests take turns, with each other and with a deactivation."""
     require_role(actor, Role.CODER, Role.AUDITOR)
-    User.objects.select_for_update(no_key=True).get(pk=actor.pk)
+    require_role(User.objects.select_for_update(no_key=True).get(pk=actor.pk), Role.CODER, Role.AUDITOR)
 
 
 @contextmanager
@@ -26,15 +27,7 @@ def changing(actor: User, chart: Chart, revision: int | None) -> Iterator[Chart]
         begin(actor)
         chart = lock(chart)
         if revision is not None and revision != chart.revision:
-            raise Conflict("This chart was changed in another tab or by someone else since you loaded it.")
+            raise Conflict(STALE)
         yield chart
         chart.revision += 1
         chart.save()
-
-
-def record(
-    actor: User | None, chart: Chart, kind: Event.Kind, *, code: str = "", text: str = "", version_id: int | None = None
-) -> Event:
-    """Codes and reasons go to the chart's history, which is deleted with it, and never to the access log."""
-    record_access(user=actor, action=Action.CHANGE, target=chart.log_target, detail=kind.label.lower())
-    return Event.objects.create(chart=chart, user=actor, kind=kind, code=code, text=text, version_id=version_id)

@@ -7,14 +7,16 @@ from django.core import serializers
 from django.utils import timezone
 
 from coding_app.accounts.models import User
+from coding_app.charts import lifecycle
+from coding_app.charts.history import record
 from coding_app.charts.models import Chart, Event
 from coding_app.charts.validation import LONGEST_CODE, check_text, clean_reason
 from coding_app.engine.results import CodeScore, Scores
 from coding_app.errors import InputError
 from coding_app.formats.limits import CODES_PER_CHART
-from coding_app.review.changes import changing, record
-from coding_app.review.claims import take
+from coding_app.review.changes import changing
 from coding_app.review.edits import check_chart
+from coding_app.review.flags import review_flags
 from coding_app.review.models import Decision, Origin, Override, PresentOnAdmission, UndoStep, Verdict
 from coding_app.terminology.edits import RULE_NAMES
 from coding_app.terminology.poa import is_poa_exempt
@@ -34,6 +36,7 @@ class _Sheet:
         # A code far down the ranking was never shown, so a coder who finds it owes the model nothing.
         self.shown = {code for entry in scores.shortlist for code in (entry.code, *entry.alternatives)}
         self.shown |= {score.swap_to or score.code for score in self.scores.values() if score.flags}
+        self.scores |= {score.code: score for score in chart.get_added_scores()}
         self.decisions = {decision.code: decision for decision in chart.decisions.all()}
         rows = serializers.serialize("json", [*self.decisions.values(), *chart.overrides.all()])
         self.step = UndoStep(chart=chart, codes=list(chart.codes), rows=rows)
@@ -98,8 +101,9 @@ class _Sheet:
 @contextmanager
 def _deciding(actor: User, chart: Chart, revision: int | None) -> Iterator[_Sheet]:
     with changing(actor, chart, revision) as locked:
-        take(actor, locked)
+        lifecycle.make(locked, lifecycle.DECIDE, actor)
         yield _Sheet(actor, locked)
+        review_flags(locked)
 
 
 def accept(*, actor: User, chart: Chart, code: str, revision: int | None = None) -> Chart:
@@ -203,12 +207,14 @@ def override(*, actor: User, chart: Chart, code: str, rule: str, reason: str, re
 
 
 def undo(*, actor: User, chart: Chart, revision: int | None = None) -> Chart:
-    """Take back the latest decision. The history keeps both it and its undoing."""
+    """Take back the latest decision, if it is the user's own. The history keeps both it and its undoing."""
     with changing(actor, chart, revision) as chart:
-        take(actor, chart)
+        lifecycle.make(chart, lifecycle.DECIDE, actor)
         step = chart.undo_steps.order_by("id").last()
         if step is None:
             raise InputError("There is nothing to undo.")
+        if step.event.user_id != actor.pk:
+            raise InputError(f"The latest decision is {step.event.user}'s, and only they can undo it. Make a new one.")
         chart.codes = step.codes
         chart.decisions.all().delete()
         chart.overrides.all().delete()
@@ -216,4 +222,5 @@ def undo(*, actor: User, chart: Chart, revision: int | None = None) -> Chart:
             row.save()
         record(actor, chart, Kind.UNDONE, code=step.event.code, text=step.event.get_kind_display())
         step.delete()
+        review_flags(chart)
     return chart

@@ -73,7 +73,7 @@ def gather(*, days: int, is_demo: bool) -> Figures:
         oldest_waiting=backlog.pop("oldest"),
         backlog_by_age={label: backlog[f"band{index}"] for index, label in enumerate(AGE_BANDS)},
         finished_by_day=_by_day(finished, "finished_at", calendar),
-        finished_by_coder=dict(finished.values_list("finished_by__username").annotate(n=Count("pk")).order_by("-n")),
+        finished_by_coder=dict(finished.values_list("assignee__username").annotate(n=Count("pk")).order_by("-n")),
         recovered_by_day=_by_day(recovered, "chart__finished_at", calendar),
         acceptance_by_probability=_acceptance(suggested),
         audits_by_outcome=Audit.objects.filter(chart__is_demo=is_demo, drawn_at__gte=since).aggregate(

@@ -95,13 +95,18 @@ class QueueFilter:
         if self.demo:
             wanted &= Q(is_demo=self.demo == "demo")
         if self.assignee:
-            special = {"me": Q(assignee=user), "nobody": Q(assignee=None)}
-            wanted &= special.get(self.assignee, Q(assignee__username=self.assignee))
+            wanted &= self._assigned(user)
         if self.finished_from:
             wanted &= Q(finished_at__gte=_moment(self.finished_from, time.min))
         if self.finished_to:
             wanted &= Q(finished_at__lte=_moment(self.finished_to, time.max))
         return Chart.objects.filter(wanted & self._searched)
+
+    def _assigned(self, user: User | None) -> Q:
+        if self.assignee in ("me", "nobody"):
+            return Q(assignee=user if self.assignee == "me" else None)
+        named = User.objects.named(self.assignee)
+        return Q(assignee=named) if named else Q(pk__in=[])
 
     @cached_property
     def _searched(self) -> Q:

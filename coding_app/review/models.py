@@ -85,7 +85,7 @@ class Receipt(models.Model):
 
     chart = models.ForeignKey(Chart, models.CASCADE, related_name="receipts", db_index=False)
     token = models.CharField(max_length=64)
-    revision = models.PositiveIntegerField()  # The one that the request produced.
+    revision = models.PositiveIntegerField()  # The one that the request produced, or 0 if it produced none.
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_receipt_per_request", fields=["chart", "token"])]
@@ -108,7 +108,7 @@ class Sampling(models.TextChoices):
 
 
 class Audit(models.Model):
-    """It ends as approved if the auditor agreed at once, and as settled if the chart had to be returned."""
+    """It ends as approved if the auditor agreed at once, and as settled if the chart was returned or corrected."""
 
     chart = models.ForeignKey(Chart, models.CASCADE, related_name="audits")
     auditor = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -29,10 +29,11 @@ class Node:
 class Tree:
     """The chart's code system, with HSLDA's probability at each node if the chart has been scored."""
 
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: Chart, *, with_probabilities: bool = True) -> None:
         self._system = chart.system
         self._index: dict[str, int] = {}
-        if chart.scored and (mix := tuple(chart.scoring.scores["topic_mix"])):
+        has_model = with_probabilities and chart.scored and not chart.scoring.version.removed_at
+        if has_model and (mix := tuple(chart.scoring.scores["topic_mix"])):
             with suppress(InputError, FileNotFoundError):  # A chart stays workable though its model's file is damaged.
                 self._index, self._probabilities = _probabilities(chart.scoring.version, mix)
 

@@ -7,7 +7,7 @@ from coding_app.charts.models import Chart
 from coding_app.engine.results import DOUBTS, CodeScore, Flag, Scores, ShortlistEntry, Span, Status
 from coding_app.review.edits import Edit, check_chart
 from coding_app.review.highlights import Highlight
-from coding_app.review.models import Decision, Verdict
+from coding_app.review.models import Decision, Origin, Verdict
 from coding_app.review.topic_view import Node, Tree
 from coding_app.terminology.poa import is_poa_exempt
 
@@ -41,7 +41,23 @@ class Row:
     @property
     def flags(self) -> list[str]:
         """The flags that still call for attention. Edits are checked live instead."""
-        return [] if self.decided else [flag for flag in self.score.flags if flag != Flag.EDIT]
+        flags = [flag for flag in self.score.flags if flag != Flag.EDIT]
+        if self.decision is None or not self.decided:
+            return flags
+        if self.is_added_by_hand and not self.decision.evidence:
+            # The model gives its view after the coder has added the code, so that stands until they confirm it.
+            return [flag for flag in flags if flag != Flag.MISSING and flag not in self.decision.flags]
+        return []
+
+    @property
+    def is_added_by_hand(self) -> bool:
+        return bool(
+            self.decision and (self.decision.origin, self.decision.verdict) == (Origin.MANUAL, Verdict.ACCEPTED)
+        )
+
+    @property
+    def swap_to(self) -> str | None:
+        return self.score.swap_to if self.flags or not self.decided else None
 
     @property
     def doubtful(self) -> bool:
@@ -77,12 +93,13 @@ class Row:
 class Worksheet:
     """The chart's codes in order; then the undecided suggestions, likely missing ones first; then what was rejected."""
 
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: Chart, *, with_tree: bool = True) -> None:
         self.chart = chart
         self.scores = chart.get_scores() or Scores([], [])
         self.edits = check_chart(chart)
-        self._tree = Tree(chart)
-        self._by_code = {score.code: score for score in [*self.scores.suggestions, *self.scores.assigned]}
+        self._tree = Tree(chart, with_probabilities=with_tree)
+        added = [score for score in chart.get_added_scores() if score.code in chart.codes]
+        self._by_code = {score.code: score for score in [*self.scores.suggestions, *self.scores.assigned, *added]}
         self._decisions = {decision.code: decision for decision in chart.decisions.select_related("user")}
         rejected = [code for code, decision in self._decisions.items() if decision.verdict == Verdict.REJECTED]
         self._settled = {*chart.codes, *rejected}
@@ -93,6 +110,8 @@ class Worksheet:
         self.missing = [row for row in offered if Flag.MISSING in row.flags]
         self.suggested = [row for row in offered if Flag.MISSING not in row.flags]
         self.doubtful_count = sum(row.doubtful for row in self.coded)
+        self.open_flags = len(self.missing) + self.doubtful_count
+        self.has_decisions = bool(self._decisions) or any(edit.override for edit in self.edits.edits)
 
     def row(self, code: str) -> Row:
         path = self._tree.path(code)
@@ -111,7 +130,7 @@ class Worksheet:
         row = self.row(code)
         row.edits = self.edits.of(code)
         row.poa_exempt = is_poa_exempt(self.chart.system, code)
-        better = [row.score.swap_to] if row.score.swap_to and not row.decided else []
+        better = [row.swap_to] if row.swap_to else []
         if better and better[0] in self._by_code:
             row.better_evidence = self._by_code[better[0]].evidence
         row.choices = self._choices([*better, *self._likeliest_children(code)])
@@ -123,7 +142,7 @@ class Worksheet:
             if row := self._entry_row(entry):
                 shown |= {row.code, *(choice.code for choice in row.choices)}
                 yield row
-        shown |= {row.score.swap_to for row in self.coded if row.score.swap_to and not row.decided}
+        shown |= {row.swap_to for row in self.coded if row.swap_to}
         for score in self.scores.suggestions:  # Folding siblings away must never hide a flag.
             if Flag.MISSING in score.flags and score.code not in shown:
                 yield self.row(score.code)

@@ -1,5 +1,6 @@
 """Find a code from what a coder types: part of its number, its title or a synonym, with small typos forgiven."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from coding_app.terminology.tree import CodeSystem
 
 _MOST_WORDS = 12
 _LONGEST_WORD = 40
+_DOTTED = re.compile(r"[A-Za-z]\d\w\d?\.\w*|\d{3}\.\d*")
+_DOTLESS = re.compile(r"[A-Za-z]\d{3}\w*")
 _AFTER_ANY_LETTER = "~"
 # How well a typed word matches a word of the code set.
 _EXACT, _PLURAL, _PARAPHRASE, _PREFIX, _TYPO = 1.0, 0.97, 0.93, 0.85, 0.7
@@ -41,8 +44,10 @@ def search_codes(system: CodeSystem, query: str, *, limit: int = 20) -> list[Hit
         within = set(numbered)
         by_number = (found for found in searcher.by_words(rest) if found[0] in within)
     hits: dict[str, Hit] = {}
-    # Words are tried as well, since "B12" is both a number and a vitamin. The 0 of "428.0" is not a word.
-    for code, matched in chain(by_number, () if numbered and "." in first else searcher.by_words(query)):
+    # Words are tried as well, since "B12" is both a number and a vitamin. The 0 of "428.0" is not a word,
+    # nor is the 9 of "I50.9", a code of another system.
+    is_a_code = _DOTTED.fullmatch(first) or (numbered and "." in first) or (not rest and _DOTLESS.fullmatch(first))
+    for code, matched in chain(by_number, () if is_a_code else searcher.by_words(query)):
         if len(hits) >= limit:
             break
         hits.setdefault(code, Hit(code, system.title(code), matched))

@@ -75,6 +75,8 @@ def write_report(job: RunningJob, *, report_id: int) -> None:
 def activation_warning(version: ModelVersion) -> str:
     """Why an admin should think twice before replacing the active model with this one, or nothing."""
     active = active_version()
+    if active != version and version.holds_erased_data:
+        return f"{version} learned from a patient who has since been deleted, and still holds words from their notes."
     if active is None or active == version:
         return ""
     either_way = Q(version=version, against=active) | Q(version=active, against=version)

@@ -10,17 +10,19 @@ from typing import BinaryIO, cast
 from django.conf import settings
 from django.core.files import File
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
-from coding_app.accounts.access_log import record_access
+from coding_app.accounts.access_log import Subject, record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
+from coding_app.charts.models import Chart
 from coding_app.engine.model_file import load_model
 from coding_app.engine.settings import TrainingSettings
 from coding_app.errors import InputError
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.services import cancel, enqueue
 from coding_app.registry.models import ModelVersion
-from coding_app.registry.services import activate, active_version, register_model
+from coding_app.registry.services import activate, active_version, register_model, remove_version
 from coding_app.review.workflow import send_to_review
 from coding_app.training import pipeline
 from coding_app.training.corpus import coded_charts, load_corpus, only_demo_is_coded
@@ -83,6 +85,7 @@ def set_schedule(*, actor: User | None, after_charts: int | None) -> None:
 def request_report(*, actor: User | None, version: ModelVersion) -> Report:
     """Compare any version with the active model, on today's held-out charts."""
     require_role(actor, Role.ADMIN)
+    version.require_kept()
     if version.code_system != settings.CODE_SYSTEM:
         raise InputError(f"{version} is for another code system, {version.code_system}.")
     return queue_report(version)
@@ -139,13 +142,25 @@ def send_findings_to_review(*, actor: User | None, audit: CorpusAudit, chart_ids
     return send_to_review(actor=actor, reasons=reasons)
 
 
-def forget_charts(*, chart_ids: Iterable[int]) -> None:
-    """Call this when charts are erased. It stops a retraining that may hold their notes, and removes its workspace.
+def retrainings_reading(chart_ids: set[int]) -> list[Retraining]:
+    """Those under way whose workspace may hold these charts' notes. Nothing else here holds note text."""
+    running = Retraining.objects.filter(ended_at=None) if chart_ids else []
+    return [retraining for retraining in running if pipeline.may_hold(retraining, chart_ids)]
 
-    Nothing else here holds note text: reports are figures, and findings go with their charts.
-    """
-    erased = set(chart_ids)
-    for retraining in Retraining.objects.filter(ended_at=None):
-        if erased and pipeline.may_hold(retraining, erased):
-            reason = "A chart that it was learning from has been deleted. Start it again."
-            pipeline.end(retraining.pk, Retraining.State.CANCELLED, reason)
+
+def cancel_for_erasure(retraining: Retraining) -> None:
+    reason = "A chart that it was learning from has been deleted. Start it again."
+    pipeline.end(retraining.pk, Retraining.State.CANCELLED, reason)
+
+
+def learned_from(version: ModelVersion) -> Iterable[Subject]:
+    return Chart.objects.filter(pk__in=version.trained_on.values("chart_id")).subjects()
+
+
+@transaction.atomic
+def remove_model(*, actor: User | None, version: ModelVersion) -> None:
+    remove_version(actor=actor, version=version)
+    # Work that needs its file could only fail.
+    waiting = Q(model_reports__version=version) | Q(model_reports__against=version) | Q(corpus_audits__version=version)
+    for job in Job.objects.filter(waiting).distinct():
+        cancel(job=job)

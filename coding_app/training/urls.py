@@ -16,6 +16,7 @@ urlpatterns = [
     path("models/<int:pk>/activate/", versions.activate, name="activate"),
     path("models/<int:pk>/thresholds/", versions.thresholds, name="thresholds"),
     path("models/<int:pk>/download/", versions.download, name="download"),
+    path("models/<int:pk>/remove/", versions.remove, name="remove"),
     path("topics/", topics.index, name="topics"),
     path("topics/<int:topic>/", topics.detail, name="topic"),
     path("corpus-audit/", corpus_audit.index, name="corpus_audit"),

@@ -122,3 +122,33 @@ def test_the_commands(db, monkeypatch):
         command("create_token", "nobody")
     with pytest.raises(CommandError, match="already exists"):
         command("create_user", "pat", "--role", "coder", "--no-password")
+
+
+def test_reactivating_a_user_brings_back_no_session_or_token(client_for, admin, coder):
+    session, token = client_for(coder), tokens.create_token(actor=None, owner=coder, name="old")
+    for is_active in (False, True):
+        services.update_user(actor=admin, user=coder, role="coder", is_active=is_active)
+    assert session.get("/profile/").url.startswith("/sign-in/") and tokens.user_for_token(token) is None
+    assert client_for(coder).get("/profile/").status_code == 200
+
+
+def test_a_form_from_before_a_deactivation_is_refused(client_for, admin, coder):
+    pages, path = client_for(admin), f"/users/{coder.pk}/"
+    opened = pages.get(path).context["form"].initial
+    services.update_user(actor=None, user=coder, role="coder", is_active=False)
+    assert "changed after this form was opened" in pages.post(path, opened | {"role": "admin"}, follow=True).text
+    coder.refresh_from_db()
+    assert (coder.role, coder.is_active) == ("coder", False)
+
+
+@pytest.mark.parametrize(("name", "typed"), [("Maria", "maria"), ("José", "JOSÉ"), ("José", "jose\u0301")])
+def test_one_rule_for_names_at_sign_in_creation_and_lockout(client, make_user, settings, name, typed):
+    user = make_user(name)
+    assert services.find_user(typed) == user
+    with pytest.raises(InputError, match="is taken"):
+        services.create_user(actor=None, username=typed, role="coder", password=None)
+    assert client.post("/sign-in/", {"username": typed, "password": PASSWORD}).status_code == 302
+    client.logout()
+    for attempt in range(settings.AXES_FAILURE_LIMIT):
+        client.post("/sign-in/", {"username": (name, typed)[attempt % 2], "password": "wrong"})
+    assert client.post("/sign-in/", {"username": name.upper(), "password": PASSWORD}).status_code == 429

@@ -118,3 +118,12 @@ def test_single_sign_on_trusts_only_the_proxy_and_only_for_existing_users(client
     assert page_as("cody", "/users/") == 403  # The next person at this browser does not inherit the session.
     assert page_as("stranger", "/profile/") == 403
     assert not is_signed_in(client)
+
+
+def test_the_proxys_header_signs_in_no_api_call_and_its_session_lasts_only_with_it(client, make_user, settings):
+    settings.SSO_HEADER, settings.SSO_SECRET = "X-Remote-User", SSO_SECRET
+    make_user("José")
+    named = {"x-remote-user": "JOSÉ".encode().decode("latin-1"), "x-coder-sso-secret": SSO_SECRET}
+    assert client.get("/api/v1/queue", headers=named).status_code == 401 and "sessionid" not in client.cookies
+    assert client.get("/profile/", headers=named).status_code == 200
+    assert not is_signed_in(client)

@@ -8,7 +8,7 @@ from coding_app.accounts.models import AccessRecord, ApiToken
 from coding_app.accounts.tokens import revoke_token
 from coding_app.charts.models import Chart
 from coding_app.jobs.kinds import Queue
-from tests.exchange.helpers import score
+from tests.exchange.helpers import imported, score
 from tests.formats.samples import pdf
 from tests.support.jobs import run_jobs
 
@@ -190,3 +190,32 @@ def test_codes_and_models(api):
     api.send("/charts", CHART)
     version = score("A1").scoring.version
     assert [(model["id"], model["active"]) for model in api.fetch("/models").json()["items"]] == [(version.pk, False)]
+
+
+def test_what_is_over_a_limit_gives_413(api):
+    chart, too_long = {"id": "A1", "text": "Gout."}, "a" * 1_000_001
+    api.send("/charts", chart)
+    deep = [f'{{"id": "A2", "text": "Gout.", "x": {"[" * depth}{"]" * depth}}}' for depth in (200, 5000)]
+    replies = [
+        api.send("/charts", chart | {"text": too_long}),
+        api.send("/charts", chart | {"id": "a" * 201}),
+        api.send("/charts", chart | {"codes": ["486"] * 501}),
+        api.send("/addenda/A1", {"text": too_long}),
+        api.post("/api/v1/files", {"file": SimpleUploadedFile("long.txt", too_long.encode())}),
+        *(api.send("/charts", body) for body in deep),
+    ]
+    assert [(reply.status_code, reply.json()["error"]["code"]) for reply in replies] == [(413, "too_large")] * 7
+
+
+@pytest.mark.parametrize("chart_id", [".", ".."])
+def test_an_id_that_no_url_could_reach_is_refused(api, chart_id):
+    assert "stand for a folder" in api.send("/charts", {"id": chart_id, "text": "Gout."}).json()["error"]["message"]
+
+
+def test_a_discharge_in_the_future_is_stored_with_a_remark(api, coder, client_for):
+    reply = api.send("/charts", {"id": "A1", "text": "Gout.", "discharge_date": "2962-01-01"})
+    assert reply.status_code == 201 and "is in the future" in reply.json()["warnings"][0]
+    form = {"text": "Flu.", "discharge_date": "2962-01-01"}
+    assert "2962-01-01, is in the future" in client_for(coder).post("/charts/new/", form, follow=True).text
+    batch = imported(coder, {"a.csv": "id,text,discharge_date\nB1,Flu.,2962-01-01\nB2,Croup.,2962-01-02\n"})
+    assert sum("in the future" in notice["message"] for notice in batch.findings["notices"]) == 1

@@ -106,7 +106,7 @@ def test_activation_rescores_unfinished_charts_and_changes_no_decision(coder):
     assert [fresh(chart).scoring.version for chart in (finished, held, open_chart)] == [first, second, second]
     assert (after.codes, after.revision, after.holder) == (before.codes, before.revision, coder)
     assert list(after.decisions.values()) == decided and decided[0]["version_id"] == first.pk
-    assert (fresh(held).state, fresh(held).attention) == (State.HELD, "A question")
+    assert (fresh(held).state, fresh(held).attention) == (State.HELD, "Held by cody: A question")
     assert fresh(finished).topic_mix.version == second
 
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coding_app.engine.reading.assertions import assert_sentence
 from coding_app.engine.reading.note import read_note
 from coding_app.engine.results import Case
 from coding_app.engine.text import stem, tokenize
@@ -106,3 +107,18 @@ def test_any_text_is_scored_with_spans_inside_it(starter, parts, space):
     spans = [span for score in scores.suggestions + scores.assigned for span in score.evidence] + scores.mentions
     assert all(0 <= span.start < span.end <= len(text) for span in spans)
     assert all(0 <= score.probability <= 1 for score in scores.suggestions + scores.assigned)
+
+
+def test_the_work_on_an_endless_list_grows_only_with_its_length():
+    class Counted(list):
+        looked_at = 0
+
+        def __getitem__(self, where):
+            found = super().__getitem__(where)
+            self.looked_at += len(found) if isinstance(where, slice) else 1
+            return found
+
+    short, long = (Counted(["no", "fever", ",", "chills", ",", "cough", ","] * repeats) for repeats in (200, 800))
+    for sentence in (short, long):
+        list(assert_sentence(sentence))
+    assert long.looked_at < 5 * short.looked_at

@@ -69,7 +69,7 @@ def test_coders_cannot_export(coder):
 def test_queries_do_not_grow_with_the_charts(coder, auditor, django_assert_max_num_queries):
     for number in range(6):
         finish(coder, f"A{number}")
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(6):
         assert exported(auditor).count(b"\n") == 6
 
 

@@ -16,6 +16,7 @@ from coding_app.exchange.models import Import
 from coding_app.formats import limits
 from coding_app.jobs.kinds import Queue
 from coding_app.jobs.services import unfinished_jobs
+from coding_app.operations import erasure
 from coding_app.review import decisions
 from tests.exchange.helpers import imported, previewed, score, settle
 from tests.formats.samples import archive, mdm, pdf
@@ -191,7 +192,7 @@ def test_erasing_a_patient_removes_every_file_that_holds_them(coder, stored_file
     imported(coder, {"again.zip": archive({"n.csv": NOTES})})
     previewed(coder, {"skipped.csv": "id,mrn,text\nB1,P1,\nB2,P3,Flu.\n"})
 
-    assert services.forget_originals(charts=Chart.objects.filter(patient_id="P1")) == 3
+    assert len(erasure.erase(actor=None, patient_id="P1").originals) == 3
     assert stored_files() == [b"Asthma."]
     assert not any(Import.objects.values_list("findings", flat=True))
 

@@ -1,11 +1,14 @@
 import base64
 import gzip
+import io
 import json
 from datetime import date
 
 import pytest
 
 from coding_app.formats import FormatError, limits, read_files
+from coding_app.formats.context import Choices
+from coding_app.formats.walking import walk_file
 from coding_app.terminology import load_code_system
 from tests.formats import samples
 from tests.formats.samples import archive, bundle, ccda, charts, document_reference, hl7, mdm, pdf, read
@@ -141,8 +144,9 @@ def test_limits_are_named(make, limit):
 
 def test_gzip_expansion_is_counted_as_it_is_read(monkeypatch):
     monkeypatch.setattr(limits, "EXPANSION_FLOOR_BYTES", 1000)
+    packed = gzip.compress(b"id,text\n" + b"a" * 5_000_000)
     with pytest.raises(FormatError, match="expansion is over the limit"):
-        read(gzip.compress(b"id,text\n" + b"a" * 5_000_000))
+        walk_file("a.csv.gz", io.BytesIO(packed), len(packed), load_code_system("icd9cm"), Choices(), [].append)
 
 
 def test_xml_entities_are_never_expanded(tmp_path):

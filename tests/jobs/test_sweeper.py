@@ -45,7 +45,7 @@ def test_a_job_that_keeps_killing_its_worker_is_set_aside():
     enqueue("test")
     for _ in range(3):
         Job.objects.update(run_after=timezone.now())
-        Worker.objects.create(name="doomed", queue=Queue.SCORING)
+        Worker.objects.update_or_create(name="doomed", queue=Queue.SCORING, defaults={"has_stopped": False})
         assert worker_is_alive() and running.claim_next(Queue.SCORING, "doomed")
         sweeper.bury_worker("doomed")
     assert Job.objects.get().state == Job.State.FAILED

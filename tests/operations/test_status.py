@@ -4,6 +4,8 @@ import sqlite3
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
@@ -12,7 +14,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from coding_app.charts.models import Chart, State
 from coding_app.charts.services import NewChart, create_chart
 from coding_app.engine.scorer import Scorer
+from coding_app.errors import InputError
 from coding_app.jobs.models import Job, Queue, Worker
+from coding_app.jobs.sweeper import bury_worker
+from coding_app.operations.backups import back_up
 from coding_app.operations.checks import check_servers
 from coding_app.operations.tasks import tidy
 from coding_app.registry.services import activate, register_model
@@ -132,3 +137,40 @@ def test_tidying_removes_only_what_was_abandoned(settings, tmp_path):
         os.utime(tmp_path / name, (0, 0))
     tidy()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["stored", "tmp-in-use"]
+
+
+def test_a_stopped_worker_stays_on_the_page_as_stopped(client_for, admin):
+    Worker.objects.create(name="ward:1", queue="scoring")
+    bury_worker("ward:1")
+    page = client_for(admin).get("/status/").text
+    assert "ward:1" in page and ">Stopped<" in page
+
+
+def test_a_button_for_what_has_gone_meanwhile_gets_a_message(client_for, admin):
+    for path, words in {
+        "/status/jobs/9/dismiss/": "no longer set aside",
+        "/status/jobs/9/retry/": "no longer set aside",
+        "/corpus-audit/9/send/": "run again meanwhile",
+        "/imports/9/discard/": "discarded meanwhile",
+    }.items():
+        assert words in client_for(admin).post(path, follow=True).text
+
+
+def test_an_upload_that_fills_the_disk_is_freed_at_once(client_for, coder, settings, tmp_path, monkeypatch):
+    settings.FILE_UPLOAD_TEMP_DIR, files = tmp_path, []
+
+    def fill_the_disk(handler, chunk, start):
+        files.append(handler.file)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(TemporaryFileUploadHandler, "receive_data_chunk", fill_the_disk)
+    client = client_for(coder)
+    client.raise_request_exception = False
+    reply = client.post("/imports/", {"files": SimpleUploadedFile("large.csv", b"a" * 3_000_000)})
+    assert reply.status_code == 507 and files[0].closed and list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.django_db
+def test_a_backup_of_nothing_fails_and_names_the_database(tmp_path):
+    with pytest.raises(InputError, match="nothing to back up in the .* database"):
+        back_up(tmp_path / "backup.zip")

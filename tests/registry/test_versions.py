@@ -14,6 +14,7 @@ from coding_app.registry import services, starter
 from coding_app.registry.loading import model_for
 from coding_app.registry.models import Activation, ModelVersion
 from coding_app.registry.signals import active_model_changed
+from tests.charts.samples import fresh, new_version, scored_chart
 from tests.support.jobs import run_jobs
 
 pytestmark = pytest.mark.django_db
@@ -125,3 +126,28 @@ def test_the_starter_is_asked_for_once_and_yields_to_an_admins_model(first, tiny
     starter.request_starter()
     assert Job.objects.get(kind=starter.STARTER_JOB).state == Job.State.DONE
     assert services.active_version() == first
+
+
+def test_rolling_back_again_goes_further_back_and_never_to_the_demo():
+    oldest, _, older, _ = new_version(), new_version(is_demo=True), new_version(), new_version()
+    assert [services.roll_back(actor=None) for _ in range(2)] == [older, oldest]
+    assert services.previous_version() is None
+
+
+def test_a_removed_model_can_be_uploaded_again(first, tiny_model, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        services.remove_version(actor=None, version=first)
+    with pytest.raises(InputError, match="has been removed"):
+        model_for(first)
+    again = services.register_model(actor=None, path=tiny_model(1))
+    assert again == first and model_for(again).settings.seed == 1
+
+
+def test_an_upgrade_replaces_an_older_starter_and_rescores_open_charts():
+    old = new_version(is_starter=True)
+    chart = scored_chart()
+    for _ in range(2):
+        starter.request_starter()
+        run_jobs()
+    new = services.active_version()
+    assert new != old and new.is_starter and fresh(chart).scoring.version == new and Activation.objects.count() == 2

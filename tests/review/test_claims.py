@@ -1,32 +1,12 @@
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
-
 import pytest
 from django.core.exceptions import PermissionDenied
-from django.db import connection
 from django.utils import timezone
 
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import CLAIM_IDLE_LIMIT, Chart, ChartPriority
 from coding_app.review import claims, decisions, workflow
 from tests.charts.samples import fresh, scored_chart, scores
-
-
-def at_once(function, values):
-    barrier = Barrier(len(values))
-
-    def run(value):
-        try:
-            connection.ensure_connection()
-            barrier.wait(timeout=120)
-            return function(value)
-        except Conflict as conflict:
-            return conflict
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(values)) as pool:
-        return list(pool.map(run, values))
+from tests.support.threads import at_once
 
 
 def test_twenty_simultaneous_claims_give_twenty_different_charts(transactional_db, django_user_model):
@@ -67,23 +47,24 @@ def test_a_claim_keeps_others_out_until_it_has_been_idle(coder, other_coder):
     def idle():
         Chart.objects.update(claim_seen_at=timezone.now() - CLAIM_IDLE_LIMIT)
 
-    chart = decisions.accept(actor=coder, chart=scored_chart(), code="427.31")
+    chart = claims.claim(actor=coder, chart=scored_chart())
     with pytest.raises(Conflict, match="cody is working on this chart"):
         decisions.accept(actor=other_coder, chart=chart, code="285.9")
     idle()
     claims.keep_alive(actor=coder, chart=chart)
     assert claims.claim_next(actor=other_coder) is None
     idle()
-    assert "427.31" in claims.claim_next(actor=other_coder).codes
+    assert claims.claim_next(actor=other_coder) == chart
     claims.keep_alive(actor=coder, chart=chart)
     assert fresh(chart).holder == other_coder
 
 
-def test_claiming_one_chart_gives_up_another(coder):
+def test_two_charts_in_two_tabs_both_stay_claimed(coder, other_coder):
     first, second = scored_chart(), scored_chart()
     claims.claim(actor=coder, chart=first)
-    claims.claim(actor=coder, chart=second)
-    assert list(Chart.objects.free()) == [first]
+    decisions.accept(actor=coder, chart=second, code="427.31")
+    assert claims.claim_next(actor=other_coder) is None
+    assert claims.claim_next(actor=coder) == second
 
 
 def test_only_an_admin_releases_someone_elses_claim(coder, auditor, admin):

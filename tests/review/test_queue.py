@@ -34,7 +34,7 @@ def test_filters_and_orders(charts, coder, monkeypatch, few):
     assert names(state="todo", order="risk") == "ready held claimed waiting"
     assert names(state="todo", order="newest") == "waiting ready claimed held"
     assert (names(state="ready"), names(state="in_progress")) == ("ready", "claimed")
-    assert names(assignee="me") == names(assignee="cody") == "held"
+    assert names(assignee="me") == names(assignee="CODY") == "finished held"
     assert (names(demo="demo"), names(purpose="code")) == ("ready", "waiting")
     assert names(flag="missing", demo="real") == "finished held claimed"
     assert names(finished_from=timezone.localdate(), finished_to=date.max) == "finished"
@@ -69,7 +69,7 @@ def test_bulk_assignment_leaves_coded_charts_alone(charts, coder, admin, client_
     everything = list(Chart.objects.values_list("pk", flat=True))
     page = client_for(admin).post("/queue/bulk/", {"charts": everything, "assignee": coder.pk}, follow=True).text
     assert "4 charts assigned to cody. 2 already coded" in page
-    assert Chart.objects.filter(assignee=coder).count() == 4
+    assert Chart.objects.filter(assignee=coder, events__user=admin).count() == 4
 
 
 def test_the_dashboard_counts_real_finished_work(coder, auditor):
@@ -106,6 +106,7 @@ def test_query_counts_do_not_grow_with_the_rows(make_user, admin, client_for):
         code = next(codes)
         user = make_user(code)
         decisions.accept(actor=user, chart=chart, code=code)
+        claims.release(actor=user, chart=chart)
         workflow.finish(actor=user, chart=claims.claim(actor=user, chart=scored_chart()))
         workflow.assign(actor=admin, chart_ids=[claims.claim(actor=user, chart=scored_chart()).pk], assignee=user)
         return audits.draw_sample(actor=admin, size=1, sampling="risk")[0]

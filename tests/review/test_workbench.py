@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import Note
+from coding_app.charts.services import add_addendum
 from coding_app.review import decisions, workflow
 from coding_app.review.highlights import Highlight, render_note
 from coding_app.review.worksheet import Worksheet
@@ -61,7 +62,7 @@ def act(chart, coder, client_for):
 
 def test_an_action_that_is_sent_twice_is_carried_out_once(act, chart):
     for _ in range(2):
-        assert act(action="nudge", code="486", step=-1).json()["produced"] == 1
+        assert act(action="move", code="486", position=1).json()["produced"] == 1
     assert fresh(chart).codes == ["428.9", "486", "401.9"]
     stale = act(action="accept", code="427.31", token="other")
     assert stale.status_code == 409 and stale.json()["revision"] == 1
@@ -96,7 +97,7 @@ def test_pages_show_markup_as_text_and_are_logged(chart, coder, client_for):
 
 def test_a_chart_in_other_hands_is_read_only(chart, coder, other_coder, client_for):
     decisions.accept(actor=coder, chart=chart, code="427.31")
-    page = client_for(other_coder).get(chart.get_absolute_url()).text
+    page = client_for(other_coder).get(chart.get_absolute_url()).text.partition("<template")[0]
     assert "cody is working on this chart" in page and 'data-action="reject"' not in page
 
 
@@ -116,3 +117,30 @@ def test_search_tree_and_similar_charts(chart, coder, client_for):
     workflow.finish(actor=coder, chart=scored_chart("Neighbour", codes=["274.9"]))
     similar = client.get(f"/charts/{chart.pk}/similar/").text
     assert "Neighbour" in similar and "274.9" in similar
+
+
+def test_an_action_may_follow_only_the_changes_that_its_coder_saw(act, chart, auditor):
+    act(action="accept", code="427.31", token="first")
+    assert act(action="accept", code="285.9", token="second", seen="first").status_code == 200
+    add_addendum(actor=auditor, chart=chart, text="Gout.")
+    act(action="release", token="release")  # It made no revision, so it cannot stand for the addendum.
+    stale = act(action="accept", code="274.9", token="third", seen="first second release").json()
+    assert "changed in another tab" in stale["error"] and not stale["try_later"]
+    assert act(action="accept", code="274.9", token="third", revision=3).json()["try_later"]
+
+
+def test_an_action_is_never_made_for_another_user_or_on_another_chart(act, chart, other_coder):
+    assert act(action="accept", code="427.31", user=other_coder.pk).status_code == 401
+    assert act(action="accept", code="427.31", identity=f"{chart.pk}-0").status_code == 404
+    assert fresh(chart).codes == SUBMITTED
+
+
+def test_a_finish_that_is_sent_from_another_page_claims_nothing(act):
+    following = scored_chart()
+    assert act(action="finish", elsewhere="on").json() == {"produced": 1}
+    assert fresh(following).holder is None
+
+
+@pytest.mark.parametrize(("age", "shown"), [(89, "Age 89<"), (90, "Age 90 or over"), (95, "Age 90 or over")])
+def test_ages_from_ninety_are_shown_as_one(coder, client_for, age, shown):
+    assert shown in client_for(coder).get(scored_chart(age=age).get_absolute_url()).text

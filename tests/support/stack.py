@@ -193,11 +193,13 @@ class Stack:
 
         return wait_for(scored, f"chart {chart_id} to be scored")
 
-    def children(self, containing=""):
+    def children(self, containing="", of=None):
         """The ids of the processes that this `serve` started, whose command lines contain some text."""
         table = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
         rows = (line.split(maxsplit=2) for line in table.splitlines())
-        return [int(pid) for pid, parent, args in rows if int(parent) == self.process.pid and containing in args]
+        return [
+            int(pid) for pid, parent, args in rows if int(parent) == (of or self.process.pid) and containing in args
+        ]
 
     def kill(self, containing):
         """SIGKILL one kind of child: "--queues scoring", "redis-server" or "operations.web"."""

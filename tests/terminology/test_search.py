@@ -100,3 +100,8 @@ def test_the_cached_index_equals_a_fresh_one_and_a_damaged_one_is_rebuilt(tmp_pa
 def test_search_imports_nothing_heavy():
     check = "import sys, coding_app.terminology.search; sys.exit(bool({'nltk', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize("query", ["I50.9", "I509", "J18.9", "N18.3 stage"])
+def test_a_code_of_another_system_finds_no_unrelated_code(query):
+    assert search_codes(load_code_system("icd9cm"), query) == []

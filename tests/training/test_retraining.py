@@ -14,6 +14,7 @@ from coding_app.demo.generator import generate_charts
 from coding_app.errors import InputError
 from coding_app.jobs import running, sweeper
 from coding_app.jobs.models import Job
+from coding_app.operations import erasure
 from coding_app.registry.models import ModelVersion
 from coding_app.registry.services import active_version
 from coding_app.training import services
@@ -163,13 +164,14 @@ def test_the_sweeper_spares_a_workspace_in_use(prepared):
     assert prepared.folder.exists()
 
 
-def test_erasing_a_training_chart_stops_the_retraining(prepared, django_capture_on_commit_callbacks):
+def test_erasing_a_training_chart_stops_the_retraining(prepared, django_capture_on_commit_callbacks, monkeypatch):
+    monkeypatch.setattr(erasure, "_flush_write_ahead_log", lambda: None)  # It cannot run in the test's transaction.
     corpus = load_corpus(is_demo=False)
     with django_capture_on_commit_callbacks(execute=True):
-        services.forget_charts(chart_ids=[corpus.held_out[0].chart_id])
+        erasure.erase(actor=None, chart_id=corpus.held_out[0].external_id)
     assert prepared.folder.exists()
     with django_capture_on_commit_callbacks(execute=True):
-        services.forget_charts(chart_ids=[corpus.training[0].chart_id])
+        assert erasure.erase(actor=None, chart_id=corpus.training[0].external_id).retrainings == [prepared]
     assert not prepared.folder.exists()
     assert Retraining.objects.get().state == Retraining.State.CANCELLED
 
@@ -230,3 +232,10 @@ def test_the_form_passes_advanced_settings_on_and_refuses_bad_ones(history, admi
 def test_only_admins_change_models(auditor, service, arguments):
     with pytest.raises(PermissionDenied):
         service(actor=auditor, **arguments)
+
+
+def test_the_page_of_a_retraining_that_has_stopped_offers_no_cancel(prepared, admin, client_for):
+    pages = client_for(admin)
+    services.cancel_retraining(actor=admin, retraining=prepared)
+    assert pages.get(prepared.get_absolute_url(), headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+    assert "Cancel retraining" not in pages.get(prepared.get_absolute_url()).text

@@ -41,7 +41,7 @@ def test_from_a_code_to_its_topic_and_on_to_example_charts(active, coder, client
     assert all("428.0" in chart.codes for chart, _ in topic["examples"][:4])
     assert len(topic["examples"]) == 8
     assert AccessRecord.objects.filter(username="cody", target__contains="topic").count() == 3
-    assert "No code matches" in client.get("/topics/", {"code": "qqqqq"}).text
+    assert "No code of ICD-9-CM matches" in client.get("/topics/", {"code": "qqqqq"}).text
     assert client.get("/topics/12/").status_code == 404
 
 

@@ -38,6 +38,11 @@ def test_its_data_folder_opens_and_work_goes_on(fixture, tmp_path):
         stack.start()
         pages = stack.signed_in("ada")
         assert {pages.get(path).status_code for path in ["/", "/models/", "/audits/1/", "/charts/6/"]} == {200}
+        owners = {chart["id"]: chart["assignee"] for chart in stack.api().get("/api/v1/charts").json()["items"]}
+        assert [owners[name] for name in ("FINISHED", "HELD", "OPEN")] == ["cody"] * 3
+        assert "chart HELD" in pages.get("/access-log/?patient=SYNTHETIC-1&action=import").text
+        [patient] = stack.api().get("/api/v1/charts?state=history&limit=1").json()["items"]
+        assert "h.jsonl, of import 1" in pages.post("/erase/", data={"patient_id": patient["patient_id"]}).text
         assert stack.api().post("/api/v1/decisions/OPEN", json={"action": "undo"}).json()["codes"] == ["428.0", "486"]
         stack.api().post("/api/v1/charts", json={"id": "NEW", "text": NOTE})
         assert "486" in [suggestion["code"] for suggestion in stack.wait_until_scored("NEW")["suggestions"][:5]]

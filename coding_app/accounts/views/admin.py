@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from coding_app.accounts import services, totp
 from coding_app.accounts.forms import ROLE_HELP, AccessLogFilter, NewUserForm, UserForm
 from coding_app.accounts.models import Role, User
+from coding_app.accounts.once import one_time_secret
 from coding_app.accounts.roles import current_user, role_required
 from coding_app.errors import InputError
 
@@ -32,7 +33,7 @@ def users(request: HttpRequest) -> HttpResponse:
     form = NewUserForm(request.POST or None)
     if form.is_valid():
         asked = form.cleaned_data
-        password = None if asked["no_password"] else services.random_password()
+        password = None if asked["no_password"] else one_time_secret(request, services.PASSWORD_LENGTH)
         try:
             user = services.create_user(
                 actor=current_user(request), username=asked["username"], role=asked["role"], password=password
@@ -49,15 +50,15 @@ def users(request: HttpRequest) -> HttpResponse:
 @role_required(Role.ADMIN)
 def edit_user(request: HttpRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    form = UserForm(request.POST or None, initial={"role": user.role, "is_active": user.is_active})
+    form = UserForm(request.POST or None, initial={name: getattr(user, name) for name in UserForm.base_fields})
     if form.is_valid():
         try:
             services.update_user(actor=current_user(request), user=user, **form.cleaned_data)
         except InputError as error:
-            form.add_error(None, str(error))
-        else:
-            messages.success(request, f"{user} is saved.")
-            return redirect("/" if user == request.user else "accounts:users")
+            messages.error(request, str(error))
+            return redirect("accounts:user", pk)
+        messages.success(request, f"{user} is saved.")
+        return redirect("/" if user == request.user else "accounts:users")
     context = {"form": form, "person": user, "is_locked": user.username in _locked_names(), "tokens": user.tokens.all()}
     return render(request, "accounts/user.html", context)
 
@@ -66,7 +67,9 @@ def edit_user(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def reset_password(request: HttpRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    return _show_password(request, user, services.reset_password(actor=current_user(request), user=user))
+    password = one_time_secret(request, services.PASSWORD_LENGTH)
+    services.reset_password(actor=current_user(request), user=user, password=password)
+    return _show_password(request, user, password)
 
 
 @role_required(Role.ADMIN)

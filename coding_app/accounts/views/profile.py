@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from coding_app.accounts import services, tokens, totp
 from coding_app.accounts.forms import CodeForm, NewPasswordForm, TokenForm
 from coding_app.accounts.models import ApiToken
+from coding_app.accounts.once import one_time_secret
 from coding_app.accounts.roles import current_user
 from coding_app.errors import InputError
 
@@ -18,7 +19,9 @@ def profile(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST or None)
     if form.is_valid():
         # Shown in this response alone: a redirect would have to keep it in the session, and so in the database.
-        secret, form = tokens.create_token(actor=user, owner=user, name=form.cleaned_data["name"]), TokenForm()
+        random_part = one_time_secret(request, tokens.RANDOM_CHARACTERS)
+        secret = tokens.create_token(actor=user, owner=user, name=form.cleaned_data["name"], random_part=random_part)
+        form = TokenForm()
     return render(request, "accounts/profile.html", {"form": form, "secret": secret, "tokens": user.tokens.all()})
 
 

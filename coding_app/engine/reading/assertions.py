@@ -15,6 +15,7 @@ BEFORE_A_VERDICT = words(
     remained came back returned but however initially suspected and : ("""
 )
 NOT_A_LIST_ITEM = cues.ONLY_PRESENT | words("at will and or , came felt took can did does also then")
+LONGEST_ITEM = 200  # Words. Looking on to the end of a sentence that never ends would take quadratic time.
 AFTER_A_VERDICT = words("by with on after and at in as given based during due but via from x so , ; ) ( :")
 
 
@@ -113,7 +114,7 @@ def _ends_list(sentence: Sequence[str], start: int, at: int, cue: Cue) -> bool:
     """Whether what follows a comma or an "and" is a statement of its own, and not one more item."""
     if cue.ahead < FAR:
         return sentence[at] == "," or cue.assertion != Assertion.UNCERTAIN
-    rest = sentence[at + 1 :]
+    rest = sentence[at + 1 : at + 1 + LONGEST_ITEM]
     item = rest[: next((length for length, word in enumerate(rest) if word in (",", ";") or word in cues.TURNS), None)]
     is_last_alternative = "or" in item or "nor" in item
     if sentence[start] in ("without", "w/o") and start > 0:

@@ -17,7 +17,7 @@ from coding_app.errors import InputError
 from coding_app.review import audits, workflow
 from coding_app.review.highlights import render_note
 from coding_app.review.models import Audit, AuditState, Sampling
-from coding_app.review.views.workbench import load_chart, log_view
+from coding_app.review.views.workbench import flags_left, load_chart, log_view
 from coding_app.review.worksheet import Worksheet
 
 PAGE_SIZE = 50
@@ -27,18 +27,19 @@ REASON_PREFIX = "reason:"
 class DrawForm(forms.Form):
     size = forms.IntegerField(label="Charts", min_value=1, max_value=audits.LARGEST_SAMPLE, initial=10)
     sampling = forms.ChoiceField(label="Drawn", choices=Sampling.choices)
-    coder = forms.ModelChoiceField(User.objects.all(), label="Finished by", empty_label="Anyone else", required=False)
+    coder = forms.ModelChoiceField(User.objects.all(), label="Coded by", empty_label="Anyone else", required=False)
     is_demo = forms.BooleanField(label="Synthetic charts", required=False)
 
 
 @require_GET
 def audit_list(request: HttpRequest) -> HttpResponse:
     user, closed = current_user(request), request.GET.get("show") == "closed"
-    record_access(user=user, action=Action.SEARCH, target="audits")
     rows = audits.visible_to(user).filter(closed_at__isnull=not closed).select_related("chart", "auditor", "coder")
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    record_access(user=user, action=Action.SEARCH, target="audits", about=[audit.chart.subject for audit in page])
     only_demo = not Chart.objects.filter(state=State.FINISHED, is_demo=False).exists()
     context = {
-        "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page,
         "closed": closed,
         "form": DrawForm(initial={"is_demo": only_demo and Chart.objects.filter(is_demo=True).exists()}),
     }
@@ -81,8 +82,8 @@ def _respond(request: HttpRequest, shown: Audit) -> str:
         return f"Chart {shown.chart} was returned to its coder."
     audits.answer(actor=user, audit=shown, text=text)
     if step == "answer_and_finish":
-        workflow.finish(actor=user, chart=shown.chart, revision=revision)
-        return f"Chart {shown.chart} is back with the auditor, with your answer."
+        chart = workflow.finish(actor=user, chart=shown.chart, revision=revision)
+        return f"Chart {chart} is back with the auditor, with your answer.{flags_left(chart)}"
     return "Your answer was added."
 
 
@@ -102,6 +103,7 @@ def audit(request: HttpRequest, pk: int) -> HttpResponse:
     sheet = Worksheet(chart)
     coded = {row.code: row for row in sheet.coded}
     lists = (chart.submitted_codes, shown.audited_codes, chart.codes)
+    why_not = audits.why_not_judging(user, shown, chart)
     compared = dict.fromkeys(code for codes in reversed(lists) for code in codes)
     context = {
         "audit": shown,
@@ -118,7 +120,9 @@ def audit(request: HttpRequest, pk: int) -> HttpResponse:
         ],
         "passed_over": [*sheet.missing, *(row for row in sheet.rejected if row.code not in compared)],
         "thread": shown.messages.select_related("author"),
-        "judging": not shown.closed_at and chart.state == State.FINISHED and audits.may_judge(user, shown),
+        "judging": not why_not,
+        "why_not": why_not if user.can_audit and not shown.closed_at else "",
+        "is_corrected": audits.is_corrected(shown),
         "answering": shown.state in (AuditState.RETURNED, AuditState.ANSWERED) and audits.may_answer(user, shown),
         "text": request.POST.get("text", ""),
         "error": error,

@@ -50,7 +50,6 @@ def queue(request: HttpRequest) -> HttpResponse:
         return redirect("review:queue")
     if wanted.order and wanted.order != defaults["order"]:
         request.session[ORDER_KEY] = wanted.order
-    record_access(user=user, action=Action.SEARCH, target="queue", detail="in notes" if wanted.in_notes else "")
 
     counts = wanted.counts(user)
     # Paging over ids alone lets the database skip rows in an index.
@@ -58,7 +57,11 @@ def queue(request: HttpRequest) -> HttpResponse:
     paginator.count = counts[wanted.state]
     page = paginator.get_page(request.GET.get("page"))
     ids = list(page)
-    found = Chart.objects.select_related("holder", "assignee", "finished_by").in_bulk(ids)
+    found = Chart.objects.select_related("holder", "assignee").in_bulk(ids)
+    listed = [chart.subject for chart in found.values()]
+    record_access(
+        user=user, action=Action.SEARCH, target="queue", detail="in notes" if wanted.in_notes else "", about=listed
+    )
     tabs = [(state, label, counts[state]) for state, label in (STATE_LABELS | {"": "All"}).items()]
     context = {
         "form": form,
@@ -68,7 +71,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "charts": [found[pk] for pk in ids if pk in found],
         "tabs": [tab for tab in tabs if tab[2] or tab[0] in (wanted.state, "todo", "held", "finished", "")],
         "total": counts[""],
-        "held": Chart.objects.filter(holder=user).first(),
+        "held": claims.in_hand(user).first(),
         "bulk_form": BulkForm() if user.can_audit else None,
     }
     return render(request, "review/queue.html", context)

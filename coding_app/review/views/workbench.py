@@ -5,24 +5,27 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_GET, require_http_methods
 
-from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
 from coding_app.accounts.roles import current_user
+from coding_app.charts import lifecycle
 from coding_app.charts.models import CODED, Chart, State
 from coding_app.charts.services import add_addendum
+from coding_app.engine.results import CodeScore
 from coding_app.errors import InputError
 from coding_app.jobs.services import worker_is_alive
 from coding_app.registry.services import active_version
-from coding_app.review import audits, claims, workflow
+from coding_app.review import audits, claims
 from coding_app.review.highlights import render_note
 from coding_app.review.models import PresentOnAdmission
 from coding_app.review.topic_view import colour_by_topic
-from coding_app.review.worksheet import Worksheet
+from coding_app.review.worksheet import Row, Worksheet
 
-PARTS = ("head", "note", "codes", "offers")
+PARTS = ("head", "notices", "note", "codes", "offers")
+NEW_ROW = Row("CODE", "Title", CodeScore("CODE", None, None), [], None)  # For a code that is not yet saved.
 REJECT_REASONS = (
     "Not documented",
     "Ruled out",
@@ -39,7 +42,13 @@ def load_chart(pk: int) -> Chart:
 
 
 def log_view(request: HttpRequest, chart: Chart, detail: str = "") -> None:
-    record_access(user=current_user(request), action=Action.VIEW, target=chart.log_target, detail=detail)
+    chart.log_access(current_user(request), Action.VIEW, detail)
+
+
+def flags_left(chart: Chart) -> str:
+    """For the message that says that a chart is finished."""
+    count = chart.missing_count + chart.doubtful_count
+    return f" {count} flag{pluralize(count, ' was,s were')} left open." if count else ""
 
 
 def _wait(chart: Chart) -> str:
@@ -51,14 +60,14 @@ def _wait(chart: Chart) -> str:
 
 def _stamp(chart: Chart, wait: str) -> str:
     """Changes whenever the page would, other than by someone's decision."""
-    return f"{chart.state} {chart.scored_at} {chart.is_claimed and chart.holder_id} {wait}"
+    return f"{chart.state} {chart.scored_at} {chart.is_claimed and chart.holder_id} {chart.assignee_id} {wait}"
 
 
 def _context(request: HttpRequest, chart: Chart) -> dict[str, Any]:
     user, worksheet, wait = current_user(request), Worksheet(chart), _wait(chart)
     by_topic = request.GET.get("view") == "topics"
     topics, highlights = colour_by_topic(chart) if by_topic else ([], list(worksheet.highlights()))
-    obstacle = claims.obstacle(user, chart)
+    obstacle = lifecycle.obstacle(chart, lifecycle.DECIDE, user)
     return {
         "chart": chart,
         "sheet": worksheet,
@@ -70,8 +79,8 @@ def _context(request: HttpRequest, chart: Chart) -> dict[str, Any]:
         "stamp": _stamp(chart, wait),
         "obstacle": obstacle,
         "editable": not obstacle,
-        "may_reopen": chart.state in CODED and workflow.may_reopen(user, chart),
-        "can_undo": not obstacle and chart.undo_steps.exists(),
+        "may_reopen": not lifecycle.obstacle(chart, lifecycle.REOPEN, user),
+        "can_undo": not obstacle and chart.undo_steps.order_by("id").values_list("event__user").last() == (user.pk,),
         "audit": audits.visible_to(user).filter(chart=chart, closed_at=None).first(),
         "poa_choices": PresentOnAdmission.choices,
     }
@@ -91,7 +100,11 @@ def page_state(request: HttpRequest, pk: int) -> dict[str, Any]:
 def chart(request: HttpRequest, pk: int) -> HttpResponse:
     shown = load_chart(pk)
     log_view(request, shown)
-    return render(request, "review/workbench.html", _context(request, shown) | {"reject_reasons": REJECT_REASONS})
+    return render(
+        request,
+        "review/workbench.html",
+        _context(request, shown) | {"reject_reasons": REJECT_REASONS, "new_row": NEW_ROW},
+    )
 
 
 @require_GET
@@ -112,7 +125,9 @@ def pulse(request: HttpRequest, pk: int) -> JsonResponse:
 @require_http_methods(["GET", "POST"])
 def addendum(request: HttpRequest, pk: int) -> HttpResponse:
     shown, text, error = get_object_or_404(Chart, pk=pk), request.POST.get("text", ""), ""
-    if request.method == "POST":
+    if request.method == "GET":
+        log_view(request, shown, "addendum form")
+    else:
         try:
             add_addendum(actor=current_user(request), chart=shown, text=text)
         except InputError as refusal:

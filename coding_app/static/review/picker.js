@@ -10,6 +10,7 @@ let latest = 0;
 let typingTimer;
 let searched;
 let searching;
+let typedAhead = null;
 
 export function openPicker({ title, query = "", at = "", focusTree = false, pick }) {
   onPick = pick;
@@ -23,12 +24,14 @@ export function openPicker({ title, query = "", at = "", focusTree = false, pick
   else browse(at, { focus: focusTree, from: at });
 }
 
-// Returns false if a later request has overtaken this one.
+// Returns false if it failed, or a later request has overtaken it.
 async function load(path, fields) {
   const mine = ++latest;
-  const html = await fragment(post(path, fields));
-  if (mine === latest) found.innerHTML = html;
-  return mine === latest;
+  const { html, isAnswered } = await fragment(post(path, fields));
+  if (mine !== latest) return false;
+  found.innerHTML = html;
+  if (!isAnswered) searched = null; // So that Enter asks again.
+  return isAnswered;
 }
 
 function search() {
@@ -53,23 +56,35 @@ input.addEventListener("input", () => {
 });
 
 found.addEventListener("click", ({ target }) => {
-  const { open, pick } = target.closest("button")?.dataset ?? {};
+  const { open, pick, title } = target.closest("button")?.dataset ?? {};
   if (open !== undefined) browse(open);
   else if (pick) {
     dialog.close();
-    onPick(pick);
+    onPick(pick, title);
   }
 });
 
-dialog.addEventListener("keydown", async (event) => {
+// The results may still be on their way. Keys pressed meanwhile are meant for the code that is about to be added.
+async function pickFirst() {
+  const keys = (typedAhead = []);
+  const isFound = (input.value.trim() || searched === null) && (await search());
+  typedAhead = null;
+  if (!isFound || !dialog.open || !input.value.trim()) return;
+  found.querySelector(".option")?.click();
+  for (const key of keys) if (!dialog.open) document.body.dispatchEvent(new KeyboardEvent("keydown", { ...key, bubbles: true }));
+}
+
+dialog.addEventListener("keydown", (event) => {
   const options = [...found.querySelectorAll(".option")];
   const here = options.indexOf(event.target);
   if (event.key === "Escape") {
     dialog.close();
+  } else if (typedAhead) {
+    event.preventDefault();
+    typedAhead.push({ key: event.key, shiftKey: event.shiftKey, ctrlKey: event.ctrlKey, metaKey: event.metaKey });
   } else if (event.key === "Enter" && event.target === input) {
     event.preventDefault();
-    // The results for what was typed may still be on their way.
-    if (input.value.trim() && (await search()) && dialog.open) found.querySelector(".option")?.click();
+    pickFirst();
   } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
     event.preventDefault();
     (options[Math.min(here + (event.key === "ArrowDown" ? 1 : -1), options.length - 1)] ?? input).focus();

@@ -18,7 +18,8 @@ export function post(path, fields = {}) {
 // The HTML of a reply, or a notice to show in its place.
 export async function fragment(request) {
   const response = await request.catch(() => null);
-  if (response?.ok && !response.redirected) return response.text();
-  const cause = response?.status === 401 ? "Your sign-in has expired." : "The server did not answer.";
-  return `<p class="notice error" role="alert">${cause}</p>`;
+  const html = response?.ok && !response.redirected ? await response.text().catch(() => null) : null;
+  if (html !== null) return { html, isAnswered: true };
+  const cause = response?.status === 401 ? "Your sign-in has expired." : "The server did not answer. Try again.";
+  return { html: `<p class="notice error" role="alert">${cause}</p>`, isAnswered: false };
 }

@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -50,7 +50,8 @@ def index(request: HttpRequest) -> HttpResponse:
             "page": page,
             "rows": [(finding, system.title(finding.code)) for finding in page],
         }
-        record_access(user=current_user(request), action=Action.SEARCH, target=str(audit))
+        listed = {finding.chart.subject for finding in page}
+        record_access(user=current_user(request), action=Action.SEARCH, target=str(audit), about=listed)
     return render(request, "training/corpus_audit.html", context)
 
 
@@ -65,7 +66,12 @@ def start(request: HttpRequest) -> HttpResponse:
 @require_POST
 @role_required(Role.AUDITOR)
 def send(request: HttpRequest, pk: int) -> HttpResponse:
-    audit = get_object_or_404(CorpusAudit, pk=pk)
+    audit = CorpusAudit.objects.filter(pk=pk).first()
+    if audit is None:
+        messages.error(
+            request, "The corpus audit was run again meanwhile, so nothing was sent. These are its findings."
+        )
+        return redirect("training:corpus_audit")
     chart_ids = [int(each) for each in request.POST.getlist("chart") if each.isdecimal() and len(each) < 19]
     if not chart_ids:
         messages.error(request, "Tick the charts to send.")

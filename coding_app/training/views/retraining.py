@@ -7,7 +7,7 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from coding_app.accounts.models import Role
 from coding_app.accounts.roles import current_user, role_required
@@ -31,7 +31,8 @@ def _overview(request: HttpRequest, form: RetrainingForm) -> HttpResponse:
     active, plan = active_version(), current_schedule()
     reports = Report.objects.filter(version=OuterRef("pk"), against__isnull=False).exclude(verdict="")
     versions = (
-        ModelVersion.objects.filter(code_system=settings.CODE_SYSTEM)
+        ModelVersion.objects.kept()
+        .filter(code_system=settings.CODE_SYSTEM)
         .select_related("author")
         .annotate(verdict=Subquery(reports.values("verdict")[:1]), against=Subquery(reports.values("against")[:1]))
     )
@@ -89,6 +90,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     if retraining.version_id:
         response = redirect("training:version", retraining.version_id)
         return HttpResponseClientRedirect(response.url) if is_poll else response
+    if is_poll and retraining.ended_at:  # The whole page changes: there is nothing left to cancel.
+        return HttpResponseClientRefresh()
     steps = list(retraining.steps.select_related("job"))
     traces = [Series(str(step), [(100 * done, fit) for done, fit in step.trace]) for step in steps if step.trace]
     context = {

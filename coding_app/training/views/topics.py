@@ -39,7 +39,12 @@ def index(request: HttpRequest) -> HttpResponse:
         hits = search_codes(load_code_system(version.code_system), query, limit=6)
         hits = [hit for hit in hits if hit.code in model.system]
         effects = model.topics_of_code(hits[0].code, 8) if hits else []
-        context |= {"query": query, "hits": hits, "effects": [(each, rows[each.topic]["words"]) for each in effects]}
+        context |= {
+            "query": query,
+            "system": model.system,
+            "hits": hits,
+            "effects": [(each, rows[each.topic]["words"]) for each in effects],
+        }
     # A model's vocabulary comes from notes.
     record_access(user=current_user(request), action=Action.VIEW, target=f"topics of model {version.pk}")
     return render(request, "training/topics.html", context | {"rows": sorted(rows, key=lambda row: -row["share"])})
@@ -53,6 +58,7 @@ def detail(request: HttpRequest, topic: int) -> HttpResponse:
         raise Http404
     coherence, _ = topics.current_coherence(version)
     words = model.top_words(topic, 20)
+    examples = topics.example_charts(version, topic, 8)
     context = {
         "version": version,
         "topic": topic,
@@ -61,7 +67,12 @@ def detail(request: HttpRequest, topic: int) -> HttpResponse:
         "words": words,
         "heaviest": words[0][1],
         "effects": model.codes_of_topic(topic, 12),
-        "examples": topics.example_charts(version, topic, 8),
+        "examples": examples,
     }
-    record_access(user=current_user(request), action=Action.VIEW, target=f"topic {topic + 1} of model {version.pk}")
+    record_access(
+        user=current_user(request),
+        action=Action.VIEW,
+        target=f"topic {topic + 1} of model {version.pk}",
+        about=[chart.subject for chart, _ in examples],
+    )
     return render(request, "training/topic.html", context)

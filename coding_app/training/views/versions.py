@@ -3,7 +3,9 @@
 from django.contrib import messages
 from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -19,6 +21,7 @@ from coding_app.registry.models import ModelVersion
 from coding_app.training import services
 from coding_app.training.forms import METHOD_LABELS, ThresholdsForm
 from coding_app.training.report_display import report_context, threshold_rows
+from coding_app.training.reports import activation_warning
 from coding_app.training.views import refusal_as_message
 
 _TRACE_POINTS = 300
@@ -37,6 +40,9 @@ def _convergence(version: ModelVersion) -> str:
 @role_required(Role.ADMIN)
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
+    if version.removed_at:
+        messages.info(request, f"{version} was removed on {timezone.localdate(version.removed_at)}.")
+        return HttpResponseClientRefresh() if "HX-Request" in request.headers else redirect("training:overview")
     latest = version.reports.select_related("job").defer("figures").first()
     job = latest.job if latest and not latest.verdict else None
     context: dict[str, object] = {"version": version, "job": job, "worker_is_alive": worker_is_alive(Queue.TRAINING)}
@@ -82,9 +88,13 @@ def activate(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @role_required(Role.ADMIN)
 def roll_back(request: HttpRequest) -> HttpResponse:
+    previous = registry.previous_version()
+    if previous and previous.holds_erased_data and "confirmed" not in request.POST:
+        context = {"version": previous, "warning": activation_warning(previous), "is_rollback": True}
+        return render(request, "training/confirm_activation.html", context)
     with refusal_as_message(request), transaction.atomic():
         version = registry.roll_back(actor=current_user(request))
-        if request.POST.get("to") != str(version.pk):  # A second click would otherwise undo the first.
+        if request.POST.get("to") != str(version.pk):  # A page from before another rollback would go further back.
             raise InputError("The active model has changed since that page was shown, so nothing more was done.")
         messages.success(request, f"{version} is active again.")
     return redirect("training:overview")
@@ -110,10 +120,25 @@ def thresholds(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_GET
 @role_required(Role.ADMIN)
-def download(request: HttpRequest, pk: int) -> FileResponse:
+def download(request: HttpRequest, pk: int) -> HttpResponseBase:
     version = get_object_or_404(ModelVersion, pk=pk)
-    stream = registry.open_for_download(actor=current_user(request), version=version)
-    return FileResponse(stream, as_attachment=True, filename=f"model-{pk}{'-demo' if version.is_demo else ''}.hslda")
+    with refusal_as_message(request):
+        learned_from = services.learned_from(version)
+        stream = registry.open_for_download(actor=current_user(request), version=version, learned_from=learned_from)
+        return FileResponse(
+            stream, as_attachment=True, filename=f"model-{pk}{'-demo' if version.is_demo else ''}.hslda"
+        )
+    return redirect("training:version", pk)
+
+
+@require_POST
+@role_required(Role.ADMIN)
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, pk=pk)
+    with refusal_as_message(request):
+        services.remove_model(actor=current_user(request), version=version)
+        messages.success(request, f"{version} is removed.")
+    return redirect("training:overview")
 
 
 @require_POST

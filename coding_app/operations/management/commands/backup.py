@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from coding_app.commands import DatabaseCommand
-from coding_app.operations.backups import back_up
+from coding_app.operations.backups import back_up, database_name
 
 
 class Command(DatabaseCommand):
@@ -14,6 +14,7 @@ class Command(DatabaseCommand):
 
     def handle(self, *, file: Path, **_: Any) -> None:
         manifest = back_up(file)
+        self.stderr.write(f"Read {database_name()}.", style_func=str)
         self.stdout.write(
             f"Wrote {manifest['rows']['charts.chart']:,} charts and {manifest['files']:,} files to {file}."
         )

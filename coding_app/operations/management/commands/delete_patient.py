@@ -20,10 +20,13 @@ class Command(DatabaseCommand):
         found = step(actor=None, chart_id=id) if chart else step(actor=None, patient_id=id)
         lists: list[tuple[str, Sequence[object]]] = [
             ("Deleted charts" if yes else "Charts", found.charts),
+            ("Deleted files" if yes else "Files", [f"[{file}]" for file in found.files]),
+            ("Cancelled retrainings" if yes else "Retrainings to cancel", found.retrainings),
+            ("Imports still being read, and so not searched in full", found.being_read),
             ("Models trained on them", found.trained_on_them),
             ("Models trained elsewhere, on unknown charts", found.trained_elsewhere),
         ]
         for label, items in lists:
             self.stdout.write(f"{label}: {', '.join(map(str, items)) or 'none'}")
         if not yes:
-            raise InputError("Nothing was deleted. Add --yes to delete these charts for good.")
+            raise InputError("Nothing was deleted. Add --yes to delete these charts and files for good.")

@@ -15,4 +15,6 @@ class Command(DatabaseCommand):
     def handle(self, *, model: Path, **_: Any) -> None:
         version = register_model(actor=None, path=model)
         activate(actor=None, version=version)
+        if version.holds_erased_data:
+            self.stderr.write(f"Warning: {version} learned from a patient who has since been deleted.")
         self.stdout.write(f"{version} is active.")
