@@ -1,10 +1,12 @@
 """A served stack and a real browser. The stack's users are those of tests.support.stack.CAST."""
 
+import json
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.e2e.bench import ADD_CHARTS
 from tests.support.browser import find_chromium, launch, sign_in
 from tests.support.postgres import find_postgres, private_postgres
 from tests.support.stack import Stack
@@ -90,3 +92,21 @@ def postgres():
         pytest.skip("PostgreSQL is not installed")
     with private_postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def paths(request, stack):
+    """The address of the first chart of each of the module's CODERS."""
+    coders = request.module.CODERS
+    stack.add_users(dict.fromkeys(coders, "coder"))
+    return json.loads(stack.python(ADD_CHARTS.format(coders=coders)))
+
+
+@pytest.fixture
+def open_chart(stack, paths, open_page):
+    def open_as(name):
+        page = open_page(stack, name)
+        page.goto(paths[name])
+        return page
+
+    return open_as

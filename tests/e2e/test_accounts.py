@@ -43,3 +43,33 @@ def test_the_admins_pages_have_no_serious_accessibility_fault(stack, open_page):
         violations = Axe().run(page).response["violations"]
         faults += [(path, fault["id"]) for fault in violations if fault["impact"] in ("serious", "critical")]
     assert faults == []
+
+
+def test_the_status_page_stops_saying_ready_when_it_cannot_know(stack, open_page):
+    page = open_page(stack, "ada")
+    page.clock.install()
+    page.goto("/status/")
+    ready, banner = page.get_by_text("the workers and the model are ready"), page.locator("#out-of-date")
+    page.context.set_offline(True)
+    page.clock.run_for(6000)
+    expect(banner).to_contain_text("the server is not answering")
+    expect(ready).to_be_hidden()
+    page.context.set_offline(False)
+    page.clock.run_for(6000)
+    expect(ready).to_be_visible()
+    page.context.clear_cookies(name="sessionid")
+    page.clock.run_for(6000)
+    expect(banner).to_contain_text("your sign-in has expired")
+    expect(ready).to_be_hidden()
+
+
+def test_a_long_name_fits_and_a_reload_shows_the_same_password(stack, open_page):
+    page = open_page(stack, "ada")
+    page.goto("/users/")
+    page.get_by_label("Username").fill("w" * 150)
+    page.get_by_role("button", name="Add user").dblclick()
+    password = page.locator("#temporary-password").text_content()
+    page.reload()
+    expect(page.locator("#temporary-password")).to_have_text(password)
+    page.get_by_role("link", name="Back to users").click()
+    assert page.locator(".card.flush").evaluate("card => card.scrollWidth <= card.clientWidth")

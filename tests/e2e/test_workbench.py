@@ -1,67 +1,13 @@
 """Reviewing charts in a browser. Their suggestions are the fixed ones of tests.charts.samples."""
 
-import json
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.charts.samples import NOTE
-from tests.support import PASSWORD
+from tests.e2e.bench import expect_codes, expect_current, finish_with_open_flags, press, row
 
-# Each test has a coder of its own, with two charts assigned, so that tests never claim one another's.
-CODERS = ["keys", "holder", "audited", "marker", "careful", "tabs", "looker"]
-ADD_CHARTS = """
-import json
-from django.db import transaction
-from coding_app.accounts.models import User
-from coding_app.charts.models import Chart
-from coding_app.registry.services import active_version
-from tests.charts.samples import scored_chart, scores
-topics = active_version().training_settings["topics"]
-paths = {{}}
-with transaction.atomic():
-    for user in User.objects.filter(username__in={coders!r}):
-        result = scores(topic_mix=[1 / topics] * topics)
-        charts = [scored_chart(f"{{user}}-{{number}}", result=result, age=70, sex="M") for number in (1, 2)]
-        Chart.objects.filter(pk__in=[chart.pk for chart in charts]).update(assignee=user)
-        paths[user.username] = charts[0].get_absolute_url()
-print(json.dumps(paths))
-"""
-
-
-@pytest.fixture(scope="module")
-def paths(stack):
-    stack.add_users(dict.fromkeys(CODERS, "coder"))
-    return json.loads(stack.python(ADD_CHARTS.format(coders=CODERS)))
-
-
-@pytest.fixture
-def open_chart(stack, paths, open_page):
-    def open_as(name):
-        page = open_page(stack, name)
-        page.goto(paths[name])
-        return page
-
-    return open_as
-
-
-def row(page, code):
-    return page.locator(f'.code-row[data-code="{code}"]')
-
-
-def expect_codes(page, *codes):
-    expect(page.locator("#coded .line > .code")).to_have_text(list(codes))
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        expect(page.locator("#save-state")).to_have_text("All changes saved")
-
-
-def expect_current(page, code):
-    expect(row(page, code)).to_be_focused()
+CODERS = ["keys", "holder", "audited", "marker", "noticed", "typist", "erased", "looker"]
 
 
 def test_a_whole_chart_by_keyboard_alone(stack, paths, open_page):
@@ -105,11 +51,13 @@ def test_a_whole_chart_by_keyboard_alone(stack, paths, open_page):
     page.keyboard.type("174.9")
     page.keyboard.press("Enter")
     expect_current(page, "174.9")
-    press(page, "Shift+F")
+    for added in ("276.1", "174.9"):  # The model doubts both, a moment after they were added.
+        expect(row(page, added)).to_have_attribute("data-flagged", "")
+    finish_with_open_flags(page)
     expect(page.locator("#trouble")).to_contain_text("Sex conflict: 174.9")
     press(page, "v")
     page.keyboard.type("Documented")
-    press(page, "Enter", "Shift+F")
+    press(page, "Enter", "a", "g", "a", "Shift+F")
     expect(page.get_by_role("heading", name="keys-2")).to_be_visible()
 
     page.goto(paths["keys"] + "sheet/")
@@ -142,12 +90,12 @@ def test_a_hold_and_the_addendum_that_answers_it(open_chart):
 
 def test_an_audit_is_returned_and_settled(stack, open_page, open_chart):
     coder = open_chart("audited")
-    coder.get_by_role("button", name="Finish").click()
+    finish_with_open_flags(coder)
     expect(coder.get_by_role("heading", name="audited-2")).to_be_visible()
 
     auditor = open_page(stack, "audrey")
     auditor.get_by_role("link", name="Audits").click()
-    auditor.get_by_label("Finished by").select_option(label="audited")
+    auditor.get_by_label("Coded by").select_option(label="audited")
     auditor.get_by_role("button", name="Draw a sample").click()
     auditor.get_by_role("link", name="audited-1").click()
     auditor.get_by_label("What is wrong with 486").fill("It was ruled out.")
@@ -195,53 +143,32 @@ def test_highlights_are_right_after_an_emoji_and_in_crlf_text(open_chart):
     assert page.locator('mark.attached[data-codes="401.9"]').all_text_contents() == ["low potassium"]
 
 
-def test_an_outage_a_lost_reply_a_refresh_and_an_expired_sign_in_lose_nothing(open_chart):
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
-
-    page = open_chart("careful")
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.route("**/act/", lose_the_reply)
-    page.get_by_role("button", name="Accept 427.31").click()
-    page.get_by_role("button", name="Accept 285.9").click()
-    expect(page.locator("#trouble")).to_contain_text("Not saved")
-    expect(page.locator("#save-state")).to_have_text("2 changes not saved")
+def test_notices_leave_the_list_of_codes_its_room(stack, open_chart):
+    page, api = open_chart("noticed"), stack.api("noticed")
+    room = page.locator(".codes-pane").bounding_box()["height"]
+    for question in range(6):
+        api.post("/api/v1/queue/hold", json={"id": "noticed-1", "reason": f"Question {question}. " * 30})
+        api.post("/api/v1/queue/resume", json={"id": "noticed-1"})
     page.reload()
-    expect(page.locator("#save-state")).to_have_text("2 changes not saved")
-    page.unroute_all(behavior="ignoreErrors")
+    expect(page.locator(".attention")).to_contain_text("Question 0")
+    assert page.locator(".codes-pane").bounding_box()["height"] == room
+
+
+def test_a_letter_sets_present_on_admission_in_its_list(open_chart):
+    page = open_chart("typist")
+    page.get_by_label("Present on admission, 401.9").focus()
+    press(page, "y")
     page.reload()
-    expect_codes(page, "428.9", "401.9", "486", "427.31", "285.9")
-
-    page.context.clear_cookies(name="sessionid")
-    page.get_by_role("button", name="Swap for 428.23").click()
-    page.get_by_role("link", name="Sign in again").click()
-    page.get_by_label("Username").fill("careful")
-    page.get_by_label("Password").fill(PASSWORD)
-    page.keyboard.press("Enter")
-    expect_codes(page, "428.23", "401.9", "486", "427.31", "285.9")
-    page.get_by_role("link", name="History").click()
-    expect(page.get_by_role("row", name="Accepted 427.31")).to_have_count(1)
-
-    page.goto("/charts/new/")
-    page.get_by_label("Discharge summary").fill("Typed with care.")
-    page.context.clear_cookies(name="sessionid")
-    page.get_by_role("button", name="Suggest codes").click()
-    expect(page.get_by_role("alert")).to_contain_text("your sign-in has expired")
-    expect(page.get_by_label("Discharge summary")).to_have_value("Typed with care.")
+    expect(page.get_by_label("Present on admission, 401.9")).to_have_value("Y")
 
 
-def test_a_stale_save_from_a_second_tab_gets_a_conflict_message(open_chart):
-    first = open_chart("tabs")
-    second = first.context.new_page()
-    second.goto(first.url)
-    first.get_by_role("button", name="Accept 427.31").click()
-    expect_codes(first, "428.9", "401.9", "486", "427.31")
-    second.get_by_role("button", name="Accept 285.9").click()
-    expect(second.locator("#trouble")).to_contain_text("changed in another tab")
-    expect_codes(second, "428.9", "401.9", "486", "427.31")
-    second.get_by_role("button", name="Apply my change anyway").click()
-    expect_codes(second, "428.9", "401.9", "486", "427.31", "285.9")
+def test_a_deleted_chart_leaves_every_screen(stack, open_chart):
+    bench = open_chart("erased")
+    sheet = bench.context.new_page()
+    sheet.goto(bench.url + "sheet/")
+    stack.manage("delete_patient", "erased-1", "--chart", "--yes")
+    for page in (bench, sheet):
+        expect(page.locator("main")).to_have_text("This chart has been deleted.")
 
 
 def serious_faults(page):
