@@ -6,17 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from coding_app.engine.caching import WORDING_SOURCES, cached_file
+from coding_app.caching import cached
+from coding_app.engine.archive import read_header
 from coding_app.engine.model import Fit, Model
 from coding_app.engine.model_file import save_model
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import TrainingSettings
 from coding_app.terminology import CodeSystem, load_code_system
+from coding_app.terminology.synonyms import WORDING_SOURCES
 
 Progress = Callable[[float, str], object]
 
 SETTINGS = TrainingSettings(topics=50, sweeps=80)
-SOURCES = (*WORDING_SOURCES, "engine/starter.py", "engine/model.py", "engine/vocabulary.py", "engine/data/*.txt")
+SOURCES = WORDING_SOURCES.plus("coding_app/engine/**/*.py", "coding_app/engine/data/*.txt", "sampler/**/*.py")
 MOST_TITLES = 16_000
 CODES_PER_CHART = 4
 EVERYDAY_REPEATS = 7  # Codes that have everyday terms are the ones that hospitals use.
@@ -26,11 +28,17 @@ THRESHOLDS = Thresholds(missing=0.75, unsupported=0.03)
 def starter_path(system_name: str, progress: Progress | None = None) -> Path:
     """The starter's file, fitted now if the cache lacks it."""
     report = progress or (lambda fraction, message: None)
-    return cached_file(
+    return cached(
         f"{system_name}-starter.hslda",
         SOURCES,
         lambda path: save_model(_fit_starter(load_code_system(system_name), report), path),
+        _if_whole,
     )
+
+
+def _if_whole(path: Path) -> Path:
+    read_header(path)  # A ZIP file's directory is at its end, so this fails on one that was cut short.
+    return path
 
 
 def wording_ranker() -> str:

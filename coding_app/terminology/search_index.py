@@ -1,21 +1,19 @@
 """The index behind code search: every wording of every code, and the wordings that each word occurs in."""
 
-import hashlib
 import re
 import unicodedata
-import zipfile
 from collections import defaultdict
 from dataclasses import dataclass, fields
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
-from coding_app.paths import cache_dir, replacing
-from coding_app.terminology.sources import source_versions
-from coding_app.terminology.synonyms import Source, sourced_wordings
+from coding_app.caching import cached
+from coding_app.paths import replacing
+from coding_app.terminology.synonyms import WORDING_SOURCES, Source, sourced_wordings
 from coding_app.terminology.tree import CUSTOM, CodeSystem
 
-_DERIVATION = 3  # Raise this when the index would come out differently.
+_SOURCES = WORDING_SOURCES.plus("coding_app/terminology/search_index.py")
 _WORD = re.compile(r"[a-z0-9]+")
 
 # Words that a query may have or lack without changing what it asks for.
@@ -62,23 +60,22 @@ def load_index(system: CodeSystem) -> WordingIndex:
     """Deriving a built-in system's wordings takes seconds, so its index is kept in the cache folder."""
     if system.name == CUSTOM:
         return _build(system)
-    sources = hashlib.sha256(f"{_DERIVATION} {source_versions()} {len(system)}".encode())
-    for word_list in sorted((files(__package__) / "data").iterdir(), key=str):
-        sources.update(word_list.read_bytes())
-    path = cache_dir() / f"search-{system.name}-{sources.hexdigest()[:16]}.npz"
-    try:
-        with np.load(path) as stored:
-            codes, texts, vocabulary, *arrays = (stored[field.name] for field in fields(WordingIndex))
-        return WordingIndex(_lines(codes), _lines(texts), _lines(vocabulary), *arrays)
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
-        index = _build(system)
+    return cached(f"{system.name}-search.npz", _SOURCES, lambda path: _write(_build(system), path), _read)
+
+
+def _write(index: WordingIndex, path: Path) -> None:
     packed = {
         name: np.frombuffer("\n".join(value).encode(), np.uint8) if isinstance(value, list) else value
         for name, value in vars(index).items()
     }
     with replacing(path) as stream:
         np.savez(stream, allow_pickle=False, **packed)
-    return index
+
+
+def _read(path: Path) -> WordingIndex:
+    with path.open("rb") as stream, np.load(stream) as stored:
+        codes, texts, vocabulary, *arrays = (stored[field.name] for field in fields(WordingIndex))
+    return WordingIndex(_lines(codes), _lines(texts), _lines(vocabulary), *arrays)
 
 
 def _lines(packed: np.ndarray) -> list[str]:

@@ -7,8 +7,10 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from coding_app.terminology.loading import load_code_system
-from coding_app.terminology.sources import entries, equivalences
+from coding_app.terminology.sources import CODE_SET_SOURCES, entries, equivalences
 from coding_app.terminology.tree import CUSTOM, CodeSystem
+
+WORDING_SOURCES = CODE_SET_SOURCES.plus("coding_app/terminology/synonyms.py", "coding_app/terminology/data/*.txt")
 
 
 class Source(IntEnum):

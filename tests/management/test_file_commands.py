@@ -49,7 +49,7 @@ def test_freshly_compiled_kernels_give_the_same_model_as_cached_ones(shared, tmp
 
 
 def test_the_starter_reaches_its_accuracy(shared, tmp_path):
-    assert independent_figures(shared, shared / "data/codiesp-icd9/dev.jsonl", tmp_path)["map"] >= 0.33
+    assert independent_figures(shared, shared / "data/codiesp-icd9/dev.jsonl", tmp_path)["map"] >= 0.44
 
 
 @pytest.mark.slow

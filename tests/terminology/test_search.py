@@ -86,12 +86,12 @@ def test_a_custom_tree_is_searched_by_its_own_titles():
 
 
 def test_the_cached_index_equals_a_fresh_one_and_a_damaged_one_is_rebuilt(tmp_path, monkeypatch):
-    monkeypatch.setattr("coding_app.terminology.search_index.cache_dir", lambda: tmp_path)
+    monkeypatch.setenv("CODER_CACHE_DIR", str(tmp_path))
     titles = [Wording("486", "Pneumonia", Source.TITLE), Wording("486", "Lung infection", Source.EVERYDAY)]
     monkeypatch.setattr("coding_app.terminology.search_index.sourced_wordings", lambda system: titles)
     system = CodeSystem("icd9cm", ["486"], ["Pneumonia"], [-1])
     fresh, cached = load_index(system), load_index(system)
-    (path,) = tmp_path.iterdir()
+    (path,) = tmp_path.glob("*.npz")
     path.write_bytes(path.read_bytes()[:100])
     assert fresh.texts == cached.texts == load_index(system).texts
     assert fresh.rows.tolist() == cached.rows.tolist()

@@ -1,4 +1,5 @@
-"""Writes this version's upgrade fixtures, from synthetic charts, to tests/upgrade/fixtures/VERSION.
+"""Writes this version's upgrade fixtures, from synthetic charts, to tests/upgrade/fixtures/VERSION,
+and what its model says of some charts to tests/upgrade/scores/VERSION.
 
 Run `python -m tests.upgrade.make_fixtures` once for each release. Never remake those of a version that has shipped:
 they stand for what its users have on disk.
@@ -14,9 +15,11 @@ from zipfile import ZipFile
 
 from coding_app import __version__
 from coding_app.demo.generator import generate_charts
+from coding_app.demo.summaries import load_summaries
 from tests.support.stack import Stack, wait_for
 
 FIXTURES = Path(__file__).parent / "fixtures"
+SCORES = Path(__file__).parent / "scores"
 EXPORT = ["export_charts", "--format", "jsonl", "--with-text", "--state", "all"]
 NOTE = "SYNTHETIC NOTE. Discharge diagnoses: pneumonia and atrial fibrillation. No heart failure."
 FORGET_THIS_MACHINE = """
@@ -74,6 +77,16 @@ def keep(stack, folder):
                 rest.writestr(member, whole.read(member))
 
 
+def pin_scores(stack, trained_on, folder):
+    """A training chart, charts like it, and summaries in other words."""
+    cases = [trained_on, *generate_charts(2, seed=41), *(summary.case for summary in load_summaries()[:3])]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "charts.jsonl").write_text(as_json_lines(cases))
+    lines = stack.manage("suggest", folder / "charts.jsonl", "--model", "model.hslda", "--format", "jsonl").stdout
+    rows = ({key: value for key, value in json.loads(line).items() if key != "text"} for line in lines.splitlines())
+    (folder / "scores.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         stack, cases = Stack(scratch, env={"CODER_BROKER": "embedded"}), generate_charts(60)
@@ -84,6 +97,7 @@ def main():
             use_the_product(stack, as_json_lines(cases[:3]))
         stack.python(FORGET_THIS_MACHINE)
         keep(stack, FIXTURES / __version__)
+        pin_scores(stack, cases[0], SCORES / __version__)
     print(f"Wrote {FIXTURES / __version__}")
 
 

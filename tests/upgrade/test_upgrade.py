@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 
 from tests.support.stack import Stack
-from tests.upgrade.make_fixtures import EXPORT, FIXTURES, NOTE
+from tests.upgrade.make_fixtures import EXPORT, FIXTURES, NOTE, SCORES
 
 released = pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 
@@ -20,7 +20,7 @@ def keeps(new, old):
         return all(key in new and keeps(new[key], value) for key, value in old.items())
     if isinstance(old, list):
         return len(new) == len(old) and all(map(keeps, new, old))
-    return new == old
+    return new == (pytest.approx(old, rel=1e-3) if isinstance(old, float) else old)
 
 
 def assert_exports_as_before(stack, fixture):
@@ -61,11 +61,13 @@ def test_its_backup_restores(fixture, tmp_path):
 
 
 @released
-def test_its_model_file_suggests(fixture, tmp_path):
+def test_its_model_file_gives_the_scores_that_it_gave(fixture):
     [model] = fixture.glob("data/files/models/*")
-    (tmp_path / "note.txt").write_text(NOTE)
-    line = Stack(tmp_path).manage("suggest", "note.txt", "--model", model, "--format", "jsonl").stdout
-    assert "486" in [suggestion["code"] for suggestion in json.loads(line)["suggestions"][:5]]
+    pinned, output = SCORES / fixture.name, io.StringIO()
+    call_command("suggest", pinned / "charts.jsonl", "--model", model, "--format", "jsonl", stdout=output)
+    lines = zip(output.getvalue().splitlines(), (pinned / "scores.jsonl").read_text().splitlines(), strict=True)
+    for now, then in lines:
+        assert keeps(json.loads(now), json.loads(then)), json.loads(then)["id"]
 
 
 @pytest.mark.django_db

@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from coding_app.caching import cached
 from coding_app.engine.archive import read_archive, write_archive
-from coding_app.engine.caching import WORDING_SOURCES, cached_file
 from coding_app.engine.wording.lexicon import MOST_TERMS, Lexicon
 from coding_app.engine.wording.terms import Normaliser
 from coding_app.engine.wording.titles import Context, readings
 from coding_app.terminology import CODE_SYSTEMS, CodeSystem, load_code_system
-from coding_app.terminology.synonyms import Source, data_rows, sourced_wordings
+from coding_app.terminology.synonyms import WORDING_SOURCES, Source, data_rows, sourced_wordings
 
 Phrase = tuple[Context, frozenset[str]]
 Quality = tuple[bool, bool, Source]  # Is a part, is residual, source: the least is the best.
@@ -24,15 +24,20 @@ TOO_GENERAL = """left right bilateral acute chronic disease syndrome history sta
     severe mild moderate single first second third late early open closed general person place activity body
     axis stress wound mother outcome prosecution discharge delivery referral"""
 PLAIN_TERMS = 2
+LEXICON_SOURCES = WORDING_SOURCES.plus(
+    "coding_app/engine/phrase_book.py", "coding_app/engine/text.py", "coding_app/engine/wording/*.py"
+)
 VAGUE = re.compile(r"unspecified|without|uncomplicated|not stated|not otherwise|not specified", re.I)
 
 
 def lexicon_for(system: CodeSystem) -> Lexicon:
     if system.name not in CODE_SYSTEMS or system.codes != load_code_system(system.name).codes:
         return build_lexicon(system)
-    name = f"{system.name}.lexicon"
-    return read_archive(
-        Lexicon, cached_file(name, WORDING_SOURCES, lambda path: write_archive(build_lexicon(system), path))
+    return cached(
+        f"{system.name}.lexicon",
+        LEXICON_SOURCES,
+        lambda path: write_archive(build_lexicon(system), path),
+        lambda path: read_archive(Lexicon, path),
     )
 
 
