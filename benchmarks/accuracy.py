@@ -10,16 +10,16 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.measuring import real_corpus
-from coding_app.engine import training
 from coding_app.engine.arrays import top
-from coding_app.engine.evaluation import DEPTH, evaluate, ranking_figures
-from coding_app.engine.model import Model
-from coding_app.engine.model_file import load_model
-from coding_app.engine.ranking import habits
-from coding_app.engine.scorer import Scorer
+from coding_app.engine.evaluation.trials import DEPTH, evaluate, ranking_figures
+from coding_app.engine.models.model import Model
+from coding_app.engine.models.model_file import load_model
+from coding_app.engine.reading.vocabulary import Vocabulary
+from coding_app.engine.scoring.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.starter import starter_path
-from coding_app.engine.vocabulary import Vocabulary
+from coding_app.engine.signals import habits
+from coding_app.engine.training import stages as training
+from coding_app.engine.training.starter import starter_path
 from sampler import HSLDA, Posterior
 
 ICD9, ICD10 = "codiesp-icd9", "codiesp-icd10"

@@ -16,7 +16,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from coding_app.paths import cache_dir
+from coding_app.common.paths import cache_dir
 from coding_app.terminology import load_code_system
 
 MANAGE = Path(__file__).resolve().parents[1] / "manage.py"

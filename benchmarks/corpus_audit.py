@@ -11,9 +11,9 @@ from pathlib import Path
 from random import Random
 
 from coding_app.engine.results import Case
-from coding_app.engine.scorer import Scorer
+from coding_app.engine.scoring.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training import train
+from coding_app.engine.training.stages import train
 from coding_app.formats import read_files
 from coding_app.terminology import load_code_system
 from coding_app.training.findings import benefit_of_the_doubt, doubtful_codes

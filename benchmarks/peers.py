@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measuring import REAL_CORPORA, peer, real_corpus
-from coding_app.engine.evaluation import DEPTH, ranking_figures
+from coding_app.engine.evaluation.trials import DEPTH, ranking_figures
 from coding_app.engine.results import Case
-from coding_app.engine.scorer import Scorer
+from coding_app.engine.scoring.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training import train
+from coding_app.engine.training.stages import train
 from coding_app.terminology import CodeSystem
 
 Ranker = Callable[[list[Case]], list[list[tuple[str, float]]]]

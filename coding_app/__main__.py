@@ -8,9 +8,9 @@ from django.conf import settings
 from django.core.management import execute_from_command_line, find_commands
 
 from coding_app import __version__
+from coding_app.common.errors import InputError
+from coding_app.common.paths import place_kernel_cache
 from coding_app.config import environment
-from coding_app.errors import InputError
-from coding_app.paths import place_kernel_cache
 
 
 def main() -> None:

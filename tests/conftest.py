@@ -91,9 +91,9 @@ def client_for():
 def tiny_model(tmp_path):
     """`tiny_model(seed)` is the path of a real model file that takes a moment to train."""
     from coding_app.demo.generator import generate_charts
-    from coding_app.engine.model_file import save_model
+    from coding_app.engine.models.model_file import save_model
     from coding_app.engine.settings import TrainingSettings
-    from coding_app.engine.training import train
+    from coding_app.engine.training.stages import train
     from coding_app.terminology import load_code_system
 
     def make(seed=0, code_system="icd9cm"):

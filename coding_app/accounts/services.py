@@ -16,7 +16,7 @@ from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.accounts.signals import user_deactivated
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 UNAMBIGUOUS_CHARACTERS = "abcdefghjkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 PASSWORD_LENGTH = 18

@@ -10,7 +10,7 @@ from django.utils import timezone
 from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, ApiToken, Role, User
 from coding_app.accounts.roles import require_role
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 PREFIX = "hslda_"  # Lets secret scanners recognise a leaked token.
 RANDOM_CHARACTERS = 43

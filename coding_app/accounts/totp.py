@@ -9,7 +9,7 @@ from django.utils.crypto import constant_time_compare
 from coding_app.accounts.models import Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.accounts.services import record_account_change
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 STEP_SECONDS = 30
 

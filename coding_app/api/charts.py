@@ -18,7 +18,7 @@ from coding_app.api.chart_shapes import ChartDetail, ChartSummary, Suggestions, 
 from coding_app.api.common import Page, Paging, Selection, Text, find_chart, replies
 from coding_app.charts import services
 from coding_app.charts.validation import date_remarks
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange.storing import new_chart
 from coding_app.formats import Record, limits, read_upload
 from coding_app.formats.values import read_age, read_sex

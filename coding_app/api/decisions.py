@@ -13,9 +13,9 @@ from coding_app.accounts.roles import current_user
 from coding_app.api.chart_shapes import ChartSummary, Span, chart_summary
 from coding_app.api.common import Text, find_chart, replies
 from coding_app.charts.models import Chart
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange.exports import exported_chart
-from coding_app.formats.write_json import chart_json
+from coding_app.formats.exporting.write_json import chart_json
 from coding_app.review import decisions
 from coding_app.review.edits import check_chart
 

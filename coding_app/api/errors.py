@@ -10,7 +10,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from pydantic import BaseModel
 
 from coding_app.charts.errors import Conflict
-from coding_app.errors import InputError, TooLarge
+from coding_app.common.errors import InputError, TooLarge
 from coding_app.formats.limits import megabytes
 
 _CODES = {

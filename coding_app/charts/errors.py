@@ -1,4 +1,4 @@
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 
 class Conflict(InputError):

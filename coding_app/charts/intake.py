@@ -14,7 +14,7 @@ from coding_app.charts.errors import ChartConflict
 from coding_app.charts.models import Chart
 from coding_app.charts.services import NewChart, add_addendum, create_chart
 from coding_app.charts.validation import date_remarks
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.formats import Record, limits, read_upload
 from coding_app.formats.records import Change
 from coding_app.terminology import load_code_system

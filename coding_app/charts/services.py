@@ -23,7 +23,7 @@ from coding_app.charts.history import record
 from coding_app.charts.models import Chart, Event, Note, Purpose, State
 from coding_app.charts.scoring import request_scoring
 from coding_app.charts.validation import check_text
-from coding_app.errors import InputError, TooLarge
+from coding_app.common.errors import InputError, TooLarge
 from coding_app.formats import limits
 from coding_app.jobs.kinds import Priority
 from coding_app.terminology import load_code_system

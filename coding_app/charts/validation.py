@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from django.utils import timezone
 
-from coding_app.errors import InputError, TooLarge
+from coding_app.common.errors import InputError, TooLarge
 from coding_app.formats import limits
 
 LONGEST_CODE = 40

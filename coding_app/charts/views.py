@@ -10,7 +10,7 @@ from coding_app.charts.forms import NewChartForm
 from coding_app.charts.intake import receive
 from coding_app.charts.models import Chart
 from coding_app.charts.templatetags import service_status
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 
 @require_http_methods(["GET", "POST"])

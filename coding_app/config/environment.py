@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 VARIABLES = (
     "CODER_BROKER",
@@ -125,7 +125,7 @@ def secret_key(folder: Path) -> str:
     """The configured key, or else one that is generated once and kept in the data folder."""
     from filelock import FileLock
 
-    from coding_app.paths import replacing
+    from coding_app.common.paths import replacing
 
     if configured := secret("CODER_SECRET_KEY", length=50):
         return configured

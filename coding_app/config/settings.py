@@ -5,9 +5,9 @@ from pathlib import Path
 
 from csp.constants import NONE, SELF
 
+from coding_app.common.paths import data_dir
 from coding_app.config import environment, logs
 from coding_app.config.broker import choose_broker
-from coding_app.paths import data_dir
 
 environment.refuse_misspelt_names()
 

@@ -7,7 +7,7 @@ from django.core.files.storage import FileSystemStorage
 from django.utils.crypto import get_random_string
 from filelock import BaseFileLock, FileLock
 
-from coding_app.paths import replacing
+from coding_app.common.paths import replacing
 
 
 class AtomicStorage(FileSystemStorage):

@@ -10,7 +10,7 @@ from random import Random
 from coding_app.demo.summaries import read_data
 from coding_app.engine.results import Case
 from coding_app.terminology import load_code_system
-from coding_app.terminology.edits import conflicts_with_patient
+from coding_app.terminology.claims.edits import conflicts_with_patient
 
 _READMISSION_SHARE = 0.2
 _NEGATIONS = ("There was no evidence of {}.", "The work-up was negative for {}.", "We ruled out {}.")

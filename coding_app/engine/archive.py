@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
-from coding_app.paths import replacing
+from coding_app.common.paths import replacing
 from coding_app.terminology import CodeSystem
 from sampler import Posterior
 

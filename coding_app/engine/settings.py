@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from sampler.settings import MAX_MU, MAX_SIGMA
 
 METHODS = ("full", "hslda", "slda", "lda-regression")

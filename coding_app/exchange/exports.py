@@ -12,10 +12,10 @@ from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.models import Chart, ChartQuerySet
+from coding_app.common.errors import InputError
 from coding_app.engine.results import CodeScore
-from coding_app.errors import InputError
 from coding_app.formats.exported import ExportedChart, ExportedCode
-from coding_app.formats.writing import EXPORT_FORMATS
+from coding_app.formats.exporting.writing import EXPORT_FORMATS
 from coding_app.review.filters import QueueFilter
 from coding_app.review.models import Decision, Origin
 

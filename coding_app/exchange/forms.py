@@ -4,9 +4,9 @@ from django import forms
 
 from coding_app.charts.models import Purpose
 from coding_app.exchange.models import Import
-from coding_app.formats.columns import Role
+from coding_app.formats.exporting.writing import EXPORT_FORMATS
+from coding_app.formats.tables.columns import Role
 from coding_app.formats.values import DateOrder
-from coding_app.formats.writing import EXPORT_FORMATS
 from coding_app.review.filters import QueueFilterForm
 
 PURPOSES = [

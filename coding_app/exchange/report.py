@@ -9,8 +9,8 @@ from collections.abc import Callable
 from django.core.files import File
 from django.db.models.fields.files import FieldFile
 
+from coding_app.formats.exporting.write_tables import csv_header, csv_line
 from coding_app.formats.records import Level, Notice
-from coding_app.formats.write_tables import csv_header, csv_line
 
 _SHOWN_PER_LEVEL = 20
 _MOST_URGENT_FIRST = [Level.REFUSED, Level.SUMMARY, Level.SKIPPED, Level.CODE_LEFT_OUT, Level.WARNING]

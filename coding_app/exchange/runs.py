@@ -16,13 +16,13 @@ from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
 from coding_app.charts.models import Chart
 from coding_app.charts.services import CHARTS_PER_TRANSACTION, delete_charts
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange import mentions
 from coding_app.exchange.models import Import, Original
 from coding_app.exchange.originals import remove_originals, remove_report
 from coding_app.exchange.report import Report
 from coding_app.exchange.storing import Storer
-from coding_app.formats.reading import Reading
+from coding_app.formats.importing.reading import Reading
 from coding_app.formats.records import FormatError, Level, Notice, Place, Record
 from coding_app.terminology import load_code_system
 

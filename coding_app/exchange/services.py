@@ -17,11 +17,11 @@ from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Purpose
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange.models import Import, Original
 from coding_app.exchange.originals import remove_originals, remove_report
-from coding_app.formats import columns as table_columns
 from coding_app.formats import limits
+from coding_app.formats.tables import columns as table_columns
 from coding_app.formats.values import DateOrder
 from coding_app.jobs import services as jobs
 

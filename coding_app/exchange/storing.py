@@ -9,7 +9,7 @@ from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart, Purpose
 from coding_app.charts.services import NewChart, Result, add_addendum, create_charts, delete_charts, lock
 from coding_app.charts.validation import date_remarks
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange.models import Encounter, Import
 from coding_app.exchange.report import Report
 from coding_app.formats.records import Change, Level, Notice, Record

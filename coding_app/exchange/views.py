@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import current_user, role_required
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange import downloads, exports, services
 from coding_app.exchange.forms import FormatForm, PreviewForm, SelectionForm, UploadForm
 from coding_app.exchange.models import Import

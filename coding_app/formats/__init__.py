@@ -1,6 +1,6 @@
 """Bytes to charts, and charts to bytes. The content decides the format. No Django."""
 
-from coding_app.formats.reading import read_files, read_upload
+from coding_app.formats.importing.reading import read_files, read_upload
 from coding_app.formats.records import FormatError, Record
 
 __all__ = ["FormatError", "Record", "read_files", "read_upload"]

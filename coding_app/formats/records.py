@@ -6,7 +6,7 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 
 class FormatError(InputError):

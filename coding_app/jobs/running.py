@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.disk import DISK_FULL, is_disk_full
 from coding_app.jobs.kinds import KINDS
 from coding_app.jobs.models import Job

@@ -10,8 +10,8 @@ from typing import Any
 from django.conf import settings
 from tqdm import tqdm
 
+from coding_app.common.errors import InputError
 from coding_app.engine.results import Case
-from coding_app.errors import InputError
 from coding_app.formats import read_files
 from coding_app.terminology import CODE_SYSTEMS, CodeSystem, load_code_system, read_hierarchy
 

@@ -20,14 +20,14 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from coding_app import commands
 from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, User
 from coding_app.charts.models import Chart
+from coding_app.common.errors import InputError
+from coding_app.common.paths import replacing
 from coding_app.config.storage import AtomicStorage
-from coding_app.errors import InputError
+from coding_app.management import base as commands
 from coding_app.operations import tables
-from coding_app.paths import replacing
 from coding_app.registry.models import ModelVersion
 
 FORMAT = 1

@@ -12,7 +12,7 @@ from coding_app.accounts.roles import require_role
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart
 from coding_app.charts.services import delete_charts
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange import mentions
 from coding_app.exchange.models import Import, Original
 from coding_app.exchange.services import forget_originals, with_their_siblings

@@ -16,8 +16,8 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
+from coding_app.common.errors import InputError
 from coding_app.config.environment import make_private
-from coding_app.errors import InputError
 from coding_app.jobs.broker import waiting_messages
 from coding_app.jobs.models import Queue
 from coding_app.jobs.sweeper import bury_worker

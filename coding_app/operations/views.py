@@ -17,7 +17,7 @@ from coding_app.accounts.roles import current_user, require_role, role_required
 from coding_app.charts import scoring
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart, State
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs import services as jobs
 from coding_app.jobs.models import Job, Worker
 from coding_app.operations import erasure, health

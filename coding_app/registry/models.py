@@ -2,8 +2,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from coding_app.common.errors import InputError
 from coding_app.engine.results import Thresholds
-from coding_app.errors import InputError
 
 
 class ModelVersions(models.QuerySet["ModelVersion"]):

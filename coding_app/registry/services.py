@@ -15,8 +15,8 @@ from django.utils import timezone
 from coding_app.accounts.access_log import Subject, record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
+from coding_app.common.errors import InputError
 from coding_app.engine.results import Thresholds
-from coding_app.errors import InputError
 from coding_app.registry.models import Activation, ActiveModel, ModelVersion, TrainedOn
 from coding_app.registry.signals import active_model_changed
 
@@ -65,7 +65,7 @@ def register_model(
 
     `trained_on` holds a chart's primary key and its patient id for each chart that the model learned from.
     """
-    from coding_app.engine.model_file import load_model
+    from coding_app.engine.models.model_file import load_model
 
     require_role(actor, Role.ADMIN)
     model = load_model(path)

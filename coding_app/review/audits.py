@@ -16,7 +16,7 @@ from coding_app.charts.models import Chart, Event, State
 from coding_app.charts.scoring import request_scoring
 from coding_app.charts.services import lock
 from coding_app.charts.validation import clean_reason
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.kinds import Priority
 from coding_app.review.changes import begin, changing
 from coding_app.review.models import Audit, AuditMessage, AuditState, Decision, Sampling

@@ -9,7 +9,7 @@ from coding_app.accounts.roles import require_role
 from coding_app.charts import lifecycle
 from coding_app.charts.models import Chart, ChartQuerySet, State, claim_cutoff
 from coding_app.charts.services import lock
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.review.changes import begin
 from coding_app.review.filters import ORDERS
 

@@ -11,15 +11,15 @@ from coding_app.charts import lifecycle
 from coding_app.charts.history import record
 from coding_app.charts.models import Chart, Event
 from coding_app.charts.validation import LONGEST_CODE, check_text, clean_reason
+from coding_app.common.errors import InputError
 from coding_app.engine.results import CodeScore, Scores
-from coding_app.errors import InputError
 from coding_app.formats.limits import CODES_PER_CHART
 from coding_app.review.changes import changing
 from coding_app.review.edits import check_chart
 from coding_app.review.flags import review_flags
 from coding_app.review.models import Decision, Origin, Override, PresentOnAdmission, UndoStep, Verdict
-from coding_app.terminology.edits import RULE_NAMES
-from coding_app.terminology.poa import is_poa_exempt
+from coding_app.terminology.claims.edits import RULE_NAMES
+from coding_app.terminology.claims.poa import is_poa_exempt
 
 Kind = Event.Kind
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from coding_app.accounts.models import User
 from coding_app.charts.models import Chart, ChartQuerySet, Purpose, State, claim_cutoff
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.terminology import load_code_system
 
 ORDERS = {"priority": ("-priority", "id"), "age": ("id",), "risk": ("-risk", "id"), "newest": ("-id",)}

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.charts.models import Chart
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.registry.loading import model_for
 from coding_app.registry.models import ModelVersion
 from coding_app.review.highlights import Highlight

@@ -12,7 +12,7 @@ from coding_app.charts.history import record
 from coding_app.charts.models import CODED, Chart, ChartPriority, Event
 from coding_app.charts.scoring import request_scoring
 from coding_app.charts.validation import clean_reason
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.kinds import Priority
 from coding_app.review.changes import changing
 from coding_app.review.edits import check_chart

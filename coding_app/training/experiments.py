@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.running import RunningJob
 from coding_app.jobs.services import cancel, enqueue
@@ -20,7 +20,7 @@ def shared_workspace() -> Path:
 
 
 def run_fit_job(job: RunningJob, *, experiment: str, method: str, mu: float) -> None:
-    from coding_app.engine.experiment import run_fit
+    from coding_app.engine.experiments.fits import run_fit
 
     run_fit(shared_workspace(), f"{experiment}/{method}@{mu}", job.progress)
 

@@ -1,6 +1,6 @@
 """What a corpus audit takes from a coded chart's scores. No Django."""
 
-from coding_app.engine.model import Model
+from coding_app.engine.models.model import Model
 from coding_app.engine.results import Case, CodeScore, Flag, Scores
 
 _EVEN = 0.5

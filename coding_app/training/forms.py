@@ -3,9 +3,9 @@ from dataclasses import asdict
 from django import forms
 from django.http import QueryDict
 
+from coding_app.common.errors import InputError
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import METHODS, TrainingSettings
-from coding_app.errors import InputError
 
 METHOD_LABELS = {
     "full": "HSLDA with evidence from the note (recommended)",

@@ -16,8 +16,8 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
+from coding_app.common.errors import InputError
 from coding_app.engine.settings import TrainingSettings
-from coding_app.errors import InputError
 from coding_app.jobs.models import Job
 from coding_app.jobs.running import Cancelled, RunningJob
 from coding_app.jobs.services import cancel, enqueue
@@ -121,7 +121,7 @@ def _snapshot(retraining: Retraining) -> Path:
 
 
 def _prepare(job: RunningJob, step: Step) -> None:
-    from coding_app.engine.training import prepare
+    from coding_app.engine.training.stages import prepare
 
     corpus = load_corpus(is_demo=step.retraining.is_demo)
     corpus.require_enough()
@@ -145,7 +145,7 @@ def _prepare(job: RunningJob, step: Step) -> None:
 
 
 def _train(job: RunningJob, step: Step) -> None:
-    from coding_app.engine.training import run_unit
+    from coding_app.engine.training.stages import run_unit
 
     next_save = 0.0
 
@@ -172,8 +172,8 @@ def _train(job: RunningJob, step: Step) -> None:
 
 
 def _assemble(job: RunningJob, step: Step) -> None:
-    from coding_app.engine.model_file import save_model
-    from coding_app.engine.training import assemble
+    from coding_app.engine.models.model_file import save_model
+    from coding_app.engine.training.stages import assemble
 
     folder = _snapshot(step.retraining)
     model = assemble(folder / "engine", progress=lambda fraction, _: job.progress(fraction))

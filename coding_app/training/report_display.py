@@ -5,7 +5,7 @@ from typing import Any
 from django.utils.safestring import SafeString
 
 from coding_app.engine.results import Thresholds
-from coding_app.plots import Series, line_plot
+from coding_app.templatetags.plots import Series, line_plot
 from coding_app.training.models import Report
 
 FIGURES = {

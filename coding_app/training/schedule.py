@@ -2,8 +2,8 @@
 
 from django.conf import settings
 
+from coding_app.common.errors import InputError
 from coding_app.engine.settings import TrainingSettings
-from coding_app.errors import InputError
 from coding_app.training.corpus import coded_charts, only_demo_is_coded
 from coding_app.training.models import Retraining, Schedule
 from coding_app.training.services import start_retraining

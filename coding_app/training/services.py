@@ -16,9 +16,9 @@ from coding_app.accounts.access_log import Subject, record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.models import Chart
-from coding_app.engine.model_file import load_model
+from coding_app.common.errors import InputError
+from coding_app.engine.models.model_file import load_model
 from coding_app.engine.settings import TrainingSettings
-from coding_app.errors import InputError
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.services import cancel, enqueue
 from coding_app.registry.models import ModelVersion

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 
 from coding_app.accounts import services, tokens, totp
 from coding_app.accounts.models import ApiToken, User
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from tests.support import PASSWORD
 
 NEW_PASSWORD = "purple staple kettle"

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from coding_app.charts.errors import ChartConflict
 from coding_app.charts.models import Chart, Note, Purpose, State
 from coding_app.charts.services import NewChart, Result, add_addendum, create_chart, create_charts, delete_charts
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.models import Job, Priority
 from coding_app.review import claims, decisions, workflow
 from tests.charts.samples import NOTE, fresh, scored_chart, waiting_chart

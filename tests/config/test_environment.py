@@ -4,9 +4,9 @@ import stat
 
 import pytest
 
+from coding_app.common.paths import place_kernel_cache
 from coding_app.config.broker import choose_broker
 from coding_app.config.environment import SettingError
-from coding_app.paths import place_kernel_cache
 
 STRONG = "0123456789abcdefghijklmnopqrstuvwxyz"
 

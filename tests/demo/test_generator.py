@@ -1,6 +1,6 @@
 from coding_app.demo.generator import generate_charts
 from coding_app.terminology import load_code_system
-from coding_app.terminology.edits import check_codes
+from coding_app.terminology.claims.edits import check_codes
 
 
 def test_the_seed_decides_the_charts():

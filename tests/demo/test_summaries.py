@@ -3,7 +3,7 @@ import pytest
 from coding_app.demo.summaries import load_summaries
 from coding_app.engine.results import Flag
 from coding_app.terminology import load_code_system
-from coding_app.terminology.edits import check_codes
+from coding_app.terminology.claims.edits import check_codes
 
 SUMMARIES = load_summaries()
 

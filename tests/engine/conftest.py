@@ -1,12 +1,12 @@
 import pytest
 
 from coding_app.demo.generator import generate_charts
-from coding_app.engine.model_file import load_model
+from coding_app.engine.models.model_file import load_model
 from coding_app.engine.results import Case
-from coding_app.engine.scorer import Scorer
+from coding_app.engine.scoring.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.starter import starter_path
-from coding_app.engine.training import train
+from coding_app.engine.training.stages import train
+from coding_app.engine.training.starter import starter_path
 from coding_app.terminology import load_code_system
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange import runs, services
 from coding_app.exchange.models import Import
 from coding_app.formats import limits

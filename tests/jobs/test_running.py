@@ -5,7 +5,7 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs import running
 from coding_app.jobs.models import Job, Priority, Queue
 from coding_app.jobs.services import cancel, enqueue, retry

@@ -12,7 +12,7 @@ from django.db import connection
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import Chart
 from coding_app.charts.services import NewChart, create_chart
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.exchange.models import Mention, Original
 from coding_app.operations import erasure
 from coding_app.registry.services import activate, active_version, previous_version, register_model

@@ -13,8 +13,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from coding_app.charts.models import Chart, State
 from coding_app.charts.services import NewChart, create_chart
-from coding_app.engine.scorer import Scorer
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
+from coding_app.engine.scoring.scorer import Scorer
 from coding_app.jobs.models import Job, Queue, Worker
 from coding_app.jobs.sweeper import bury_worker
 from coding_app.operations.backups import back_up

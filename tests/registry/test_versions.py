@@ -7,8 +7,8 @@ from django.core.exceptions import PermissionDenied
 from django.core.management import CommandError, call_command
 
 from coding_app.accounts.models import AccessRecord
+from coding_app.common.errors import InputError
 from coding_app.engine.results import Thresholds
-from coding_app.errors import InputError
 from coding_app.jobs.models import Job
 from coding_app.registry import services, starter
 from coding_app.registry.loading import model_for
@@ -119,7 +119,7 @@ def test_the_starter_is_asked_for_once_and_yields_to_an_admins_model(first, tiny
         services.activate(actor=None, version=first)
         return tiny_model(3)
 
-    monkeypatch.setattr("coding_app.engine.starter.starter_path", fit_while_an_admin_activates)
+    monkeypatch.setattr("coding_app.engine.training.starter.starter_path", fit_while_an_admin_activates)
     starter.request_starter()
     starter.request_starter()
     run_jobs("training")

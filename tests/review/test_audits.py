@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied
 
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import State
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.review import audits, claims, decisions, workflow
 from coding_app.review.models import AuditState
 from tests.charts.samples import SUBMITTED, fresh, scored_chart, scores

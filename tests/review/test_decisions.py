@@ -4,8 +4,8 @@ from django.core.exceptions import PermissionDenied
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import State
+from coding_app.common.errors import InputError
 from coding_app.engine.results import CodeScore
-from coding_app.errors import InputError
 from coding_app.review import claims, decisions, workflow
 from coding_app.review.models import Origin
 from tests.charts.samples import NOTE, SUBMITTED, fresh, scored_chart, scores

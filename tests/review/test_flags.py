@@ -1,5 +1,5 @@
 from coding_app.charts.scoring import store_scores
-from coding_app.engine.starter import starter_path
+from coding_app.engine.training.starter import starter_path
 from coding_app.registry.services import activate, active_version, register_model
 from coding_app.review import decisions, workflow
 from coding_app.review.worksheet import Worksheet

@@ -9,7 +9,7 @@ from coding_app.charts.errors import Conflict
 from coding_app.charts.models import CLAIM_IDLE_LIMIT, Chart, Event
 from coding_app.charts.scoring import store_scores
 from coding_app.charts.services import add_addendum
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.registry.services import active_version
 from coding_app.review import audits, claims, decisions, workflow
 from coding_app.review.figures import Share, gather

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from coding_app.charts.models import Chart, Purpose
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.review import audits, claims, decisions, workflow
 from coding_app.review.figures import Share, gather
 from coding_app.review.filters import STATE_LABELS, QueueFilter

@@ -13,7 +13,7 @@ from coding_app.accounts.services import update_user
 from coding_app.charts.models import CLAIM_IDLE_LIMIT, Chart, Event, State
 from coding_app.charts.scoring import store_scores
 from coding_app.charts.services import add_addendum
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.registry.services import active_version
 from coding_app.review import audits, claims, decisions, workflow
 from coding_app.review.models import Audit

@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from coding_app.charts.models import Purpose, State
+from coding_app.common.errors import InputError
 from coding_app.demo.generator import generate_charts
 from coding_app.engine.results import Case
-from coding_app.errors import InputError
 from coding_app.registry.models import ModelVersion
 from coding_app.training.corpus import fingerprint, load_cases, load_corpus, only_demo_is_coded
 from coding_app.training.reports import unseen_cases

@@ -4,8 +4,8 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from coding_app.charts.models import CODED, Chart
+from coding_app.common.errors import InputError
 from coding_app.demo.generator import generate_charts
-from coding_app.errors import InputError
 from coding_app.registry.services import activate
 from coding_app.training import services
 from coding_app.training.corpus import load_corpus

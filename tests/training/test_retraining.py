@@ -10,8 +10,8 @@ from django.utils import timezone
 import sampler
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import State
+from coding_app.common.errors import InputError
 from coding_app.demo.generator import generate_charts
-from coding_app.errors import InputError
 from coding_app.jobs import running, sweeper
 from coding_app.jobs.models import Job
 from coding_app.operations import erasure

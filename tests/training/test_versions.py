@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from coding_app.accounts.models import AccessRecord, Action
-from coding_app.engine import model_file
-from coding_app.engine.comparison_flags import doubts_of_scores
+from coding_app.engine.evaluation.planting import doubts_of_scores
+from coding_app.engine.models import model_file
 from coding_app.engine.results import Thresholds
 from coding_app.registry.loading import scorer_for
 from coding_app.registry.models import ModelVersion

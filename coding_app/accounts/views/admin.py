@@ -13,7 +13,7 @@ from coding_app.accounts.forms import ROLE_HELP, AccessLogFilter, NewUserForm, U
 from coding_app.accounts.models import Role, User
 from coding_app.accounts.once import one_time_secret
 from coding_app.accounts.roles import current_user, role_required
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 RECORDS_A_PAGE = 100
 

@@ -11,7 +11,7 @@ from coding_app.accounts.forms import CodeForm, NewPasswordForm, TokenForm
 from coding_app.accounts.models import ApiToken
 from coding_app.accounts.once import one_time_secret
 from coding_app.accounts.roles import current_user
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 
 def profile(request: HttpRequest) -> HttpResponse:

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Columns, Floats, Integers, among, find, group_max, logit, top
-from coding_app.engine.kernels import best_of_each
-from coding_app.engine.model import Fit, Habits
-from coding_app.engine.ranking.guidelines import CATCH_ALLS, STATUS_CHAPTERS, SYMPTOM_CHAPTERS, apply_guidelines
-from coding_app.engine.ranking.habits import code_keys, entry_keys, learned_phrases, look_up
-from coding_app.engine.ranking.observation import Observation, Observer
-from coding_app.engine.ranking.trees import Ranker
-from coding_app.engine.ranking.word_model import word_scores
+from coding_app.engine.boosting.trees import Ranker
+from coding_app.engine.kernels.compiled import best_of_each
+from coding_app.engine.models.model import Fit, Habits
+from coding_app.engine.ranking.prior import CATCH_ALLS, STATUS_CHAPTERS, SYMPTOM_CHAPTERS, apply_guidelines
 from coding_app.engine.reading.cues import Assertion
+from coding_app.engine.signals.habits import code_keys, entry_keys, learned_phrases, look_up
+from coding_app.engine.signals.wording.observation import Observation, Observer
+from coding_app.engine.signals.words import word_scores
 from coding_app.terminology import CodeSystem
-from coding_app.terminology.edits import conflicts_with_patient
+from coding_app.terminology.claims.edits import conflicts_with_patient
 
 FROM_WORDING, FROM_HSLDA, FROM_WORDS, FROM_PHRASES = 150, 60, 60, 50
 SHOWN_PRECISION, SHOWN_CHARTS = 0.45, 3  # A learned phrase is evidence from here on.

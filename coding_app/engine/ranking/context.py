@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Columns, Floats, Integers, among, logit, sigmoid
-from coding_app.engine.model import Fit
+from coding_app.engine.models.model import Fit
 from coding_app.engine.ranking.candidates import Candidates
-from coding_app.engine.ranking.habits import look_up
-from coding_app.engine.wording.mentions import Mentions
+from coding_app.engine.signals.habits import look_up
+from coding_app.engine.signals.wording.mentions import Mentions
 from coding_app.terminology import CodeSystem
 
 CARRIED = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from coding_app.engine.phrase_book import PhraseBook
 from coding_app.engine.reading import cues
 from coding_app.engine.reading.cues import CUES, FAR, Assertion, Cue, words
-from coding_app.engine.text import places_of
+from coding_app.engine.reading.phrase_book import PhraseBook
+from coding_app.engine.reading.tokens import places_of
 
 _CUES = PhraseBook(CUES)
 MAY_START_A_CUE = cues.RELATIVES | cues.OTHER_PEOPLE | _CUES.first_words

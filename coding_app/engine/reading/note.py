@@ -10,8 +10,8 @@ from coding_app.engine.reading.assertions import MAY_START_A_CUE, assert_sentenc
 from coding_app.engine.reading.cues import Assertion
 from coding_app.engine.reading.sections import Section, find_headings
 from coding_app.engine.reading.sentences import sentence_ends
+from coding_app.engine.reading.tokens import Tokens, tokenize
 from coding_app.engine.results import Span, Status
-from coding_app.engine.text import Tokens, tokenize
 
 SECTIONS = tuple(Section)
 IMPLIED = {Section.HISTORY: Assertion.HISTORICAL, Section.FAMILY_HISTORY: Assertion.FAMILY}

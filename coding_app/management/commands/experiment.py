@@ -3,8 +3,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from coding_app.commands import Command as FileCommand
 from coding_app.engine.settings import ABSENT_LABELS, TrainingSettings
+from coding_app.management.base import Command as FileCommand
 from coding_app.management.files import add_tree, chosen_tree, progress_bar, read_cases, warn
 
 SETTINGS = ("topics", "sweeps", "sigma", "absent_labels", "seed", "threads")
@@ -39,8 +39,8 @@ class Command(FileCommand):
         train, test = (read_cases([Path(options[name])], system) for name in ("train", "test"))
         out = Path(options["out"])
 
-        from coding_app.engine.experiment import collect, prepare
-        from coding_app.engine.experiment_report import summary, write_report
+        from coding_app.engine.experiments.fits import collect, prepare
+        from coding_app.engine.experiments.report import summary, write_report
 
         out.mkdir(parents=True, exist_ok=True)
         workspace = self.workspace(out)
@@ -57,6 +57,6 @@ class Command(FileCommand):
     def run_fits(
         self, workspace: Path, names: list[str], threads: int | None, progress: Callable[[float], object]
     ) -> None:
-        from coding_app.engine.experiment import run_fits
+        from coding_app.engine.experiments.fits import run_fits
 
         run_fits(workspace, names, threads=threads, progress=progress)

@@ -9,12 +9,12 @@ from typing import Any
 
 from django.conf import settings
 
-from coding_app.commands import Command as FileCommand
-from coding_app.engine.model import Model
-from coding_app.engine.model_file import load_model
+from coding_app.common.errors import InputError
+from coding_app.engine.models.model import Model
+from coding_app.engine.models.model_file import load_model
 from coding_app.engine.results import Case, CodeScore, Scores, Status
-from coding_app.engine.starter import starter_path
-from coding_app.errors import InputError
+from coding_app.engine.training.starter import starter_path
+from coding_app.management.base import Command as FileCommand
 from coding_app.management.files import add_code_system, add_files, progress_bar, read_cases, warn
 from coding_app.terminology import CodeSystem
 
@@ -41,7 +41,7 @@ class Command(FileCommand):
         model = _model(options["model"], options["code_system"])
 
         with _hidden("sklearn", "pandas", "scipy", "scipy.stats"), _loading_for_good():
-            from coding_app.engine.scorer import Scorer
+            from coding_app.engine.scoring.scorer import Scorer
 
             scorer = Scorer(model)
             scorer.warm_up()

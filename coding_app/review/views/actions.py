@@ -16,7 +16,7 @@ from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart, State
 from coding_app.charts.scoring import retry_chart
 from coding_app.charts.services import lock
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.review import claims, decisions, workflow
 from coding_app.review.changes import STALE, begin
 from coding_app.review.views.queue import next_chart_url

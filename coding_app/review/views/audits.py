@@ -13,7 +13,7 @@ from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import current_user, role_required
 from coding_app.charts.models import Chart, State
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.review import audits, workflow
 from coding_app.review.highlights import render_note
 from coding_app.review.models import Audit, AuditState, Sampling

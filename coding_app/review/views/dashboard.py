@@ -5,8 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from coding_app.charts.models import Chart
-from coding_app.plots import bar_plot
 from coding_app.review.figures import gather
+from coding_app.templatetags.plots import bar_plot
 
 PERIODS = ("7", "30", "90")
 

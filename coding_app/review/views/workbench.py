@@ -14,8 +14,8 @@ from coding_app.accounts.roles import current_user
 from coding_app.charts import lifecycle
 from coding_app.charts.models import CODED, Chart, State
 from coding_app.charts.services import add_addendum
+from coding_app.common.errors import InputError
 from coding_app.engine.results import CodeScore
-from coding_app.errors import InputError
 from coding_app.jobs.services import worker_is_alive
 from coding_app.registry.services import active_version
 from coding_app.review import audits, claims

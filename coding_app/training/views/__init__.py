@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.contrib import messages
 from django.http import HttpRequest
 
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 
 
 @contextmanager

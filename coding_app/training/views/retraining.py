@@ -13,9 +13,9 @@ from coding_app.accounts.models import Role
 from coding_app.accounts.roles import current_user, role_required
 from coding_app.jobs.models import Queue
 from coding_app.jobs.services import worker_is_alive
-from coding_app.plots import Series, line_plot
 from coding_app.registry.models import Activation, ModelVersion
 from coding_app.registry.services import active_version, previous_version
+from coding_app.templatetags.plots import Series, line_plot
 from coding_app.training import services
 from coding_app.training.corpus import load_corpus, only_demo_is_coded
 from coding_app.training.forms import RetrainingForm, ScheduleForm

@@ -11,13 +11,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from coding_app.accounts.models import Role
 from coding_app.accounts.roles import current_user, role_required
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.models import Queue
 from coding_app.jobs.services import worker_is_alive
-from coding_app.plots import Series, line_plot
 from coding_app.registry import services as registry
 from coding_app.registry.loading import model_for
 from coding_app.registry.models import ModelVersion
+from coding_app.templatetags.plots import Series, line_plot
 from coding_app.training import services
 from coding_app.training.forms import METHOD_LABELS, ThresholdsForm
 from coding_app.training.report_display import report_context, threshold_rows

@@ -3,7 +3,7 @@ from typing import Any
 
 from coding_app.accounts.services import find_user
 from coding_app.accounts.tokens import create_token
-from coding_app.commands import DatabaseCommand
+from coding_app.management.base import DatabaseCommand
 
 
 class Command(DatabaseCommand):

@@ -5,8 +5,8 @@ from typing import Any
 
 from coding_app.accounts.models import Role
 from coding_app.accounts.services import create_user, random_password
-from coding_app.commands import DatabaseCommand
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
+from coding_app.management.base import DatabaseCommand
 
 
 class Command(DatabaseCommand):

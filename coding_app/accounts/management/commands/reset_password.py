@@ -3,7 +3,7 @@ from typing import Any
 
 from coding_app.accounts import totp
 from coding_app.accounts.services import find_user, reset_password
-from coding_app.commands import DatabaseCommand
+from coding_app.management.base import DatabaseCommand
 
 
 class Command(DatabaseCommand):

@@ -1,7 +1,7 @@
 from typing import Any
 
-from coding_app.commands import DatabaseCommand
 from coding_app.demo.services import load_demo
+from coding_app.management.base import DatabaseCommand
 
 
 class Command(DatabaseCommand):

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from coding_app.charts.models import Purpose
-from coding_app.commands import DatabaseCommand
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
+from coding_app.common.paths import replacing
 from coding_app.exchange.exports import export_charts
-from coding_app.formats.writing import EXPORT_FORMATS
-from coding_app.paths import replacing
+from coding_app.formats.exporting.writing import EXPORT_FORMATS
+from coding_app.management.base import DatabaseCommand
 from coding_app.review.filters import STATE_LABELS, QueueFilter
 
 _FILTERS = ("purpose", "assignee", "flag", "demo", "finished_from", "finished_to", "search")

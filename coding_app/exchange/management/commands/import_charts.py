@@ -7,14 +7,14 @@ from typing import Any
 from tqdm import tqdm
 
 from coding_app.charts.models import Purpose
-from coding_app.commands import DatabaseCommand
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
+from coding_app.common.paths import replacing
 from coding_app.exchange import runs, services
 from coding_app.exchange.models import Import
-from coding_app.formats.columns import Role
-from coding_app.formats.reading import open_files
+from coding_app.formats.importing.reading import open_files
+from coding_app.formats.tables.columns import Role
 from coding_app.formats.values import DateOrder
-from coding_app.paths import replacing
+from coding_app.management.base import DatabaseCommand
 
 
 class Command(DatabaseCommand):

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any
 
-from coding_app.commands import DatabaseCommand
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
+from coding_app.management.base import DatabaseCommand
 from coding_app.operations import erasure
 
 

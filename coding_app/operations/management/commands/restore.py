@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from coding_app import commands
+from coding_app.management import base as commands
 from coding_app.operations.backups import restore
 
 

@@ -8,11 +8,11 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 
-from coding_app import commands
 from coding_app.accounts.services import create_first_admin
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.broker import waiting_messages
 from coding_app.jobs.models import Queue
+from coding_app.management import base as commands
 from coding_app.operations import stack, supervisor
 from coding_app.registry.starter import request_starter
 

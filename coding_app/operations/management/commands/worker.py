@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from coding_app.commands import DatabaseCommand
 from coding_app.jobs.models import Queue
 from coding_app.jobs.worker import worker_command, worker_environment
+from coding_app.management.base import DatabaseCommand
 from coding_app.operations.stack import prepare_environment
 
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from coding_app.commands import DatabaseCommand
+from coding_app.management.base import DatabaseCommand
 from coding_app.registry.services import activate, register_model
 
 

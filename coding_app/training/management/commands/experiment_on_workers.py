@@ -1,10 +1,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from coding_app.commands import migrate
-from coding_app.errors import InputError
+from coding_app.common.errors import InputError
 from coding_app.jobs.models import Queue
 from coding_app.jobs.services import worker_is_alive
+from coding_app.management.base import migrate
 from coding_app.management.commands import experiment
 from coding_app.training.experiments import run_on_workers, shared_workspace
 

@@ -1,0 +1,113 @@
+"""How often flags are raised, and how often they are right, at every threshold.
+
+Real coding mistakes are not labelled, so they are planted: each chart loses one true code and gains a wrong one.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from coding_app.engine.evaluation.baselines import Ranking
+from coding_app.engine.evaluation.metrics import ratio
+from coding_app.engine.results import DOUBTS, Case, Flag, Scores, Thresholds
+
+# Scoring with these raises every flag that any thresholds could, so that one pass serves them all.
+WIDEST = Thresholds(missing=0.005, unsupported=0.995)
+CUTS = np.arange(1, 200) / 200  # Every half percent.
+_DRAWS = 50
+
+
+@dataclass(frozen=True)
+class Planted:
+    """A chart with mistakes. It has no `removed` code if it had only one, and no `added` one if none could be drawn."""
+
+    case: Case
+    removed: str | None
+    added: str | None
+
+
+class Doubt(NamedTuple):
+    """A flag: on a suggestion if `is_missing`, else on an assigned code."""
+
+    code: str
+    probability: float
+    is_missing: bool
+
+    def is_right(self, planted: Planted) -> bool:
+        return self.code == (planted.removed if self.is_missing else planted.added)
+
+
+def plant_mistakes(cases: Sequence[Case], frequencies: Counter[str]) -> list[Planted]:
+    """Wrong codes are drawn by their frequency in training. A chart's mistakes depend on no other held-out chart."""
+    codes, cumulative = list(frequencies), list(accumulate(frequencies.values()))
+    planted = []
+    for case in cases:
+        random = Random(case.id)
+        removed = random.choice(case.codes) if len(case.codes) > 1 else None
+        drawn = random.choices(codes, cum_weights=cumulative, k=_DRAWS)
+        added = next((code for code in drawn if code not in case.codes), None)
+        kept = tuple(code for code in (*case.codes, added) if code and code != removed)
+        planted.append(Planted(replace(case, codes=kept), removed, added))
+    return planted
+
+
+def doubts_of_scores(scores: Scores) -> list[Doubt]:
+    """The model's own flags. Rule violations are left out, since they do not depend on the model."""
+    return [
+        Doubt(score.code, score.probability, Flag.MISSING in score.flags)
+        for score in (*scores.suggestions, *scores.assigned)
+        if score.probability is not None and {Flag.MISSING, *DOUBTS} & set(score.flags)
+    ]
+
+
+def doubts_of_ranking(ranking: Ranking, case: Case, thresholds: Thresholds) -> list[Doubt]:
+    """What a baseline would flag, going by its probabilities alone."""
+    return [
+        Doubt(code, probability, code not in case.codes)
+        for code, probability in (dict.fromkeys(case.codes, 0.0) | dict(ranking)).items()
+        if (probability < thresholds.unsupported if code in case.codes else probability >= thresholds.missing)
+    ]
+
+
+def flag_precision(weights: np.ndarray, planted: Sequence[Planted], raised: Sequence[list[Doubt]]) -> np.ndarray:
+    """The share of flags that point at a planted mistake, under each weighting of the charts."""
+    right = [sum(doubt.is_right(truth) for doubt in chart) for truth, chart in zip(planted, raised, strict=True)]
+    return ratio(weights @ right, weights @ [len(chart) for chart in raised])
+
+
+def threshold_table(
+    untouched: Sequence[list[Doubt]], planted: Sequence[Planted], doubts: Sequence[list[Doubt]]
+) -> dict[str, list[dict[str, float | None]]]:
+    """For each kind of flag, a row for each of CUTS.
+
+    `per_chart` counts flags on the charts as they were coded; `precision` and `caught` come from the planted mistakes.
+    A swap for a more specific code can be offered at any probability, and counts here only below the threshold.
+    """
+    table: dict[str, list[dict[str, float | None]]] = {}
+    pairs = [(doubt, doubt.is_right(truth)) for truth, chart in zip(planted, doubts, strict=True) for doubt in chart]
+    for kind, is_missing in (("missing", True), ("unsupported", False)):
+        mistakes = sum((truth.removed if is_missing else truth.added) is not None for truth in planted)
+        usual = _raised([doubt for chart in untouched for doubt in chart], is_missing)
+        raised = _raised([doubt for doubt, _ in pairs], is_missing)
+        right = _raised([doubt for doubt, is_right in pairs if is_right], is_missing)
+        table[kind] = [
+            {
+                "threshold": cut,
+                "per_chart": round(everyday / len(untouched), 3),
+                "precision": round(hits / flags, 3) if flags else None,
+                "caught": round(hits / mistakes, 3) if mistakes else None,
+            }
+            for cut, everyday, flags, hits in zip(CUTS.tolist(), usual, raised, right, strict=True)
+        ]
+    return table
+
+
+def _raised(doubts: list[Doubt], is_missing: bool) -> list[int]:
+    probabilities = np.sort([doubt.probability for doubt in doubts if doubt.is_missing == is_missing])
+    below = np.searchsorted(probabilities, CUTS)
+    return (len(probabilities) - below if is_missing else below).tolist()

@@ -1,0 +1,105 @@
+"""Where in a note the terms of each phrase stand close together."""
+
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coding_app.engine.kernels.compiled import match_phrases
+from coding_app.engine.reading.cues import Assertion
+from coding_app.engine.reading.note import SECTIONS, Note
+from coding_app.engine.reading.sections import Section
+from coding_app.engine.signals.wording.lexicon import Lexicon
+from coding_app.engine.signals.wording.terms import Normaliser
+from coding_app.engine.signals.wording.titles import Context
+
+REACH = 7  # Terms on either side of a phrase's rarest term.
+LEAST_COVERAGE = 0.45
+WHOLE = 0.999  # All of a weight, but for rounding.
+ALLERGIES = SECTIONS.index(Section.ALLERGIES)
+
+
+@dataclass
+class Matches:
+    """One row for each phrase at each place. Places count terms, and `first` and `last` are both included."""
+
+    phrase: NDArray[np.int64]
+    anchor: NDArray[np.int64]
+    first: NDArray[np.int64]
+    last: NDArray[np.int64]
+    found: NDArray[np.int64]  # The number of its terms that are here.
+    weight: NDArray[np.float32]  # Their weight.
+    coverage: NDArray[np.float32]  # That, as a share of the phrase's.
+    note_coverage: NDArray[np.float32]  # The share that is anywhere in the note.
+
+    def select(self, rows: NDArray[np.int64] | NDArray[np.bool_]) -> "Matches":
+        return Matches(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+@dataclass
+class Places:
+    """A note's terms. `clause` changes at a sentence's end, and between what is said to be there and what is not."""
+
+    names: list[str]
+    numbers: NDArray[np.int64]  # In the lexicon; 0 for any other.
+    tokens: NDArray[np.int64]  # The first that each term stands for.
+    last_tokens: NDArray[np.int64]
+    assertions: NDArray[np.int64]
+    sections: NDArray[np.int64]
+    clause: NDArray[np.int64]
+    breaks: NDArray[np.int64]  # How many commas, brackets, numbers and conjunctions come up to here.
+
+
+class Matcher:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.normaliser = Normaliser(lexicon.abbreviations, lexicon.paraphrases)
+        self._numbers = {term: number for number, term in enumerate(lexicon.terms)}
+        weights = lexicon.term_weights[lexicon.phrase_terms]
+        self.phrase_totals = weights.sum(axis=1)
+        least = LEAST_COVERAGE * self.phrase_totals
+        # A phrase is looked for wherever its rarest term stands; and its second rarest, if it can do without the first.
+        anchors = lexicon.phrase_terms[:, :2].flatten()
+        anchors[1::2] *= weights[:, 1:].sum(axis=1) >= WHOLE * least
+        order = np.argsort(anchors, kind="stable")[np.count_nonzero(anchors == 0) :]
+        self._anchored = order // 2
+        starts = np.searchsorted(anchors[order], np.arange(len(lexicon.terms) + 1))
+        self._index = (lexicon.term_weights, starts, lexicon.phrase_terms[self._anchored], least[self._anchored])
+
+    def places(self, note: Note) -> Places:
+        terms = self.normaliser.terms(note.tokens)
+        tokens, last_tokens = np.array([terms.first, terms.last], dtype=np.int64)
+        numbers = np.fromiter(map(self._numbers.get, terms.names, repeat(0)), np.int64)
+        numbers[note.in_heading[tokens]] = 0
+        # An abbreviation or a paraphrase takes the stronger of what is said at its two ends.
+        assertions = np.maximum(note.assertions[tokens], note.assertions[last_tokens])
+        side = np.where(assertions >= Assertion.FAMILY, assertions, 0)
+        changes = (np.diff(note.sentences[tokens], prepend=0) != 0) | (np.diff(side, prepend=0) != 0)
+        is_break = np.fromiter(map(_is_break, note.tokens.words), bool)
+        breaks = np.cumsum(is_break, dtype=np.int64)[tokens]
+        sections = note.sections[tokens]
+        return Places(terms.names, numbers, tokens, last_tokens, assertions, sections, np.cumsum(changes), breaks)
+
+    def match(self, places: Places) -> Matches:
+        where, weighed = match_phrases(places.numbers, places.clause, REACH, *self._index)
+        where[0] = self._anchored[where[0]]
+        fitting = np.flatnonzero(self._fits_context(places, where[0], where[1]))
+        phrase, anchor, first, last, found = where.take(fitting, 1)
+        (weight, in_note), total = weighed.take(fitting, 1), self.phrase_totals[phrase]
+        return Matches(phrase, anchor, first, last, found, weight, weight / total, in_note / total)
+
+    def _fits_context(self, places: Places, phrase: NDArray[np.int64], anchor: NDArray[np.int64]) -> NDArray[np.bool_]:
+        context, said = self.lexicon.phrase_contexts[phrase], places.assertions[anchor]
+        return (
+            (context == Context.PRESENT)
+            | ((context == Context.HISTORY) & (said == Assertion.HISTORICAL))
+            | ((context == Context.FAMILY) & (said == Assertion.FAMILY))
+            | ((context == Context.ALLERGY) & (said < Assertion.FAMILY) & (places.sections[anchor] == ALLERGIES))
+        )
+
+
+@lru_cache(maxsize=100_000)
+def _is_break(word: str) -> bool:
+    return not word[:1].isalnum() or word in ("and", "or")

@@ -1,0 +1,114 @@
+"""From words to terms, so that "renal CA" and "malignant neoplasm of kidney" meet."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, compress
+from typing import NamedTuple
+
+from coding_app.engine.reading.cues import words
+from coding_app.engine.reading.phrase_book import PhraseBook
+from coding_app.engine.reading.tokens import Tokens, as_word, places_of, stem, tokenize
+
+# They carry no meaning of their own, and count for little between two terms.
+GLUE = words(
+    """of the in to due with and or by as for a an at from on into his her their its is was were are been
+    both involving associated related caused induced which that had has mellitus level region area located"""
+)
+# A letter or number after these is part of a name: hepatitis A, stage 3.
+BEFORE_A_LABEL = words("type stage grade class group hepatitis hep vitamin influenza factor trisomy diabetes dm ckd")
+GLUE_STEMS = frozenset(map(stem, GLUE))
+AMBIGUOUS = words("as all cap hit pad doe")
+_NEED_CONTEXT = AMBIGUOUS | BEFORE_A_LABEL
+KINDS_OF_CANCER = ("carcinoma", "sarcoma")
+NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "3a": "3", "3b": "3", "one": "1", "two": "2"}
+
+
+class Terms(NamedTuple):
+    """Parallel lists. A term stands for the tokens `first` to `last`. Punctuation and unknown tokens have no name."""
+
+    names: list[str]
+    first: list[int]
+    last: list[int]
+
+
+class Normaliser:
+    """Resolves abbreviations, then stems, then paraphrases."""
+
+    def __init__(self, abbreviations: dict[str, str], paraphrases: dict[str, str]) -> None:
+        self.abbreviations = abbreviations
+        self.paraphrases = paraphrases
+        self._expansions = {short: _stems(meaning) for short, meaning in abbreviations.items()}
+        rewrites = {_stems(variant): _stems(usual) for variant, usual in paraphrases.items()}
+        # The usual words of one paraphrase may be the variant of another.
+        for variant, usual in list(rewrites.items()):
+            rewrites[variant] = tuple(name for word in usual for name in rewrites.get((word,), (word,)))
+        self._rewrites = PhraseBook({variant: usual for variant, usual in rewrites.items() if usual})
+        self._usual_stems = lru_cache(maxsize=100_000)(self._token_stems)
+
+    def terms(self, tokens: Tokens) -> Terms:
+        stems = self._stems(tokens)
+        names, first = list(chain.from_iterable(stems)), list(range(len(stems)))
+        for at in reversed([at for at, own in enumerate(stems) if len(own) != 1]):
+            first[at : at + 1] = [at] * len(stems[at])
+        last = first.copy()
+        for at, end, usual in reversed(list(self._paraphrases_in(names))):
+            names[at:end], first[at:end], last[at:end] = usual, [first[at]] * len(usual), [last[end - 1]] * len(usual)
+        has_meaning = [name not in GLUE_STEMS for name in names]
+        return Terms(
+            list(compress(names, has_meaning)), list(compress(first, has_meaning)), list(compress(last, has_meaning))
+        )
+
+    def names(self, wording: str) -> list[str]:
+        return list(filter(None, self.terms(tokenize(wording)).names))
+
+    def _paraphrases_in(self, names: list[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+        """The longest variant at each place, left to right: its start, its end, and the usual words for it."""
+        resume = 0
+        for at in places_of(names, self._rewrites.first_words):
+            if at >= resume and (found := self._rewrites.longest_at(names, at)):
+                resume, usual = found
+                yield at, resume, usual
+
+    def _stems(self, tokens: Tokens) -> list[tuple[str, ...]]:
+        """Each token's stems. Only the few that depend on their neighbours are worked out each time."""
+        stems = list(map(self._usual_stems, tokens.written))
+        for place in tokens.places_of(_NEED_CONTEXT):
+            at = min(place + (tokens.words[place] in BEFORE_A_LABEL), len(tokens) - 1)
+            written, word = tokens.written[at], tokens.words[at]
+            is_english = len(written) <= 3 and word in AMBIGUOUS and _among_capitals(tokens, at)
+            stems[at] = self._token_stems(written, tokens.words[at - 1] if at else "", is_english)
+        return stems
+
+    def _token_stems(self, written: str, previous: str = "", is_english: bool = False) -> tuple[str, ...]:
+        word = as_word(written)
+        expansion = self._expansions.get(word)
+        if not expansion and written[0].isupper() and not is_english:
+            expansion = self._expansions.get(written) or self._expansions.get(written.removesuffix("s"))
+        if expansion:
+            return expansion
+        if word.endswith(KINDS_OF_CANCER) and word not in KINDS_OF_CANCER:
+            # Pathologists coin these freely, so the kind is split from its prefix.
+            kind = next(kind for kind in KINDS_OF_CANCER if word.endswith(kind))
+            return tuple(name for name in (word.removesuffix(kind), kind) if name != "adeno")
+        if previous in BEFORE_A_LABEL and (len(word) == 1 or word in NUMERALS) and word.isalnum():
+            if written == "a" and previous not in ("hepatitis", "hep", "influenza", "vitamin"):
+                return (word,)
+            return (stem("stage"), _label(word)) if previous == "ckd" else (_label(word),)
+        return (stem(word) if word[:1].isalpha() else "",)
+
+
+def _among_capitals(tokens: Tokens, at: int) -> bool:
+    """In a line of capitals, AS and ALL are English."""
+    return tokens.text[max(0, tokens.starts[at] - 6) : tokens.ends[at] + 6].isupper()
+
+
+def _label(word: str) -> str:
+    return NUMERALS.get(word, "A" if word == "a" else word)
+
+
+def _stems(phrase: str) -> tuple[str, ...]:
+    found = tokenize(phrase).words
+    return tuple(
+        _label(word) if previous in BEFORE_A_LABEL and len(word) == 1 else stem(word)
+        for previous, word in zip(["", *found], found, strict=False)
+    )

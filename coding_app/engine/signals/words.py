@@ -1,0 +1,97 @@
+"""Ridge regression from TF-IDF to each code: one factorisation serves every code."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coding_app.engine.arrays import Floats, Integers
+from coding_app.engine.kernels.compiled import sparse_times_dense, sum_sparse_rows
+from coding_app.engine.models.model import WordModel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+PENALTY = 1.0
+WORDS_PER_CODE = 150
+BLOCK = 64  # So many columns stay in the cache.
+BLAS_BLOCK = 512  # BLAS copies the inverse for each product, so it is given more at a time.
+
+
+def word_scores(model: WordModel, words: Integers, tree_size: int) -> Floats:
+    distinct, values = _tf_idf(words, model.idf)
+    return sum_sparse_rows(model.starts, model.nodes, model.weights, distinct.astype(np.int32), values, tree_size)
+
+
+def fit_word_model(documents: Sequence[Integers], labels: Sequence[Integers], vocabulary_size: int) -> WordModel:
+    frequencies = np.zeros(vocabulary_size)
+    for words in documents:
+        frequencies[words] += 1
+    idf = (1 + np.log((1 + len(documents)) / (1 + frequencies))).astype(np.float32)
+    texts = _stacked((_tf_idf(words, idf) for words in documents), int(frequencies.sum()), vocabulary_size)
+    by_word = texts.T.tocsr()
+    nodes = np.unique(np.concatenate(labels))
+    marks = ((np.searchsorted(nodes, own), np.ones(len(own))) for own in labels)
+    by_code = _stacked(marks, sum(map(len, labels)), len(nodes)).T.tocsr()
+
+    # The same weights come from the documents' Gram matrix or the words': take the smaller.
+    by_document = len(documents) <= vocabulary_size
+    inverse = _inverse_gram(texts if by_document else by_word)
+    kept = min(WORDS_PER_CODE, vocabulary_size)
+    word_blocks, weight_blocks = [], []
+    step = BLOCK if by_document else BLAS_BLOCK
+    for start in range(0, len(nodes), step):
+        block = by_code[start : start + step]
+        if by_document:
+            weights = _product(by_word, (block @ inverse).T).T.copy()
+        else:
+            weights = (block @ texts).toarray() @ inverse
+        strongest = np.argpartition(-np.abs(weights), kept - 1, axis=1)[:, :kept]
+        word_blocks.append(strongest.flatten())
+        weight_blocks.append(np.take_along_axis(weights, strongest, axis=1).ravel())
+    words = np.concatenate(word_blocks)
+    order = np.argsort(words, kind="stable")
+    return WordModel(
+        idf=idf,
+        starts=np.searchsorted(words[order], np.arange(vocabulary_size + 1)).astype(np.int32),
+        nodes=nodes[order // kept].astype(np.int32),
+        weights=np.concatenate(weight_blocks)[order].astype(np.float32),
+    )
+
+
+def _inverse_gram(rows: "csr_array") -> Floats:
+    """The inverse of XXᵀ plus the penalty. All is done within the one large array."""
+    from scipy.linalg import cho_factor, lapack
+
+    size = rows.shape[0]
+    gram = np.zeros((size, size), dtype=np.float32)
+    for start in range(0, size, BLOCK):  # LAPACK reads one triangle, and fills one.
+        gram[start:, start : start + BLOCK] = _product(rows, rows[start : start + BLOCK].T.toarray(order="C"), start)
+    gram[np.diag_indices(size)] += PENALTY
+    factor, _ = cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    inverse: Floats = lapack.spotri(factor, overwrite_c=True)[0].T
+    for row in range(size):
+        inverse[row, row:] = inverse[row:, row]
+    return inverse
+
+
+def _product(sparse: "csr_array", dense: Floats, first_row: int = 0) -> Floats:
+    return sparse_times_dense(sparse.indptr[first_row:], sparse.indices, sparse.data, np.ascontiguousarray(dense))
+
+
+def _stacked(rows: Iterable[tuple[Integers, Floats]], cells: int, width: int) -> "csr_array":
+    """A sparse matrix from each row's columns and values, without a second copy of them."""
+    from scipy.sparse import csr_array
+
+    columns, values, starts = np.empty(cells, np.int32), np.empty(cells, np.float32), [0]
+    for row_columns, row_values in rows:
+        first, after = starts[-1], starts[-1] + len(row_columns)
+        columns[first:after], values[first:after] = row_columns, row_values
+        starts.append(after)
+    return csr_array((values, columns, np.array(starts, np.int32)), shape=(len(starts) - 1, width))
+
+
+def _tf_idf(words: Integers, idf: Floats) -> tuple[Integers, Floats]:
+    distinct, counts = np.unique(words, return_counts=True)
+    values = (1 + np.log(counts, dtype=np.float32)) * idf[distinct]
+    return distinct, values / max(np.linalg.norm(values), 1e-9)

@@ -1,0 +1,108 @@
+"""The model that needs no training data: HSLDA fitted to the code set's own titles, plus wording."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from coding_app.common.caching import cached
+from coding_app.engine.archive import read_header
+from coding_app.engine.models.model import Fit, Model
+from coding_app.engine.models.model_file import save_model
+from coding_app.engine.results import Thresholds
+from coding_app.engine.settings import TrainingSettings
+from coding_app.terminology import CodeSystem, load_code_system
+from coding_app.terminology.book.synonyms import WORDING_SOURCES
+
+Progress = Callable[[float, str], object]
+
+SETTINGS = TrainingSettings(topics=50, sweeps=80)
+SOURCES = WORDING_SOURCES.plus("coding_app/engine/**/*.py", "coding_app/engine/training/data/*.txt", "sampler/**/*.py")
+MOST_TITLES = 16_000
+CODES_PER_CHART = 4
+EVERYDAY_REPEATS = 7  # Codes that have everyday terms are the ones that hospitals use.
+THRESHOLDS = Thresholds(missing=0.75, unsupported=0.03)
+
+
+def starter_path(system_name: str, progress: Progress | None = None) -> Path:
+    """The starter's file, fitted now if the cache lacks it."""
+    report = progress or (lambda fraction, message: None)
+    return cached(
+        f"{system_name}-starter.hslda",
+        SOURCES,
+        lambda path: save_model(_fit_starter(load_code_system(system_name), report), path),
+        _if_whole,
+    )
+
+
+def _if_whole(path: Path) -> Path:
+    read_header(path)  # A ZIP file's directory is at its end, so this fails on one that was cut short.
+    return path
+
+
+def wording_ranker() -> str:
+    """The starter's ranker, which knows how good a match is and nothing of any code. See data/README.md."""
+    return (files(__package__) / "data/wording_ranker.txt").read_text("utf-8")
+
+
+def _fit_starter(system: CodeSystem, report: Progress) -> Model:
+    from coding_app.engine.reading.vocabulary import Vocabulary
+    from coding_app.engine.signals.wording.building import lexicon_for
+    from coding_app.terminology.book.synonyms import everyday_wordings
+    from sampler import HSLDA
+
+    report(0.0, "Reading the code set")
+    lexicon = lexicon_for(system)
+    report(0.35, "Preparing the sampler")
+    everyday: dict[str, list[str]] = {}
+    for code, text, _ in everyday_wordings(system.name):
+        everyday.setdefault(code, []).append(text)
+    texts = _title_texts(system, everyday)
+    vocabulary, documents = Vocabulary.build(texts.values())
+    words = dict(zip(texts, documents, strict=True))
+    # Titles are dealt into made-up charts: one title alone is too short to give a topic mix like a real note's.
+    deck = np.random.default_rng(SETTINGS.seed).permutation([*texts, *list(everyday) * EVERYDAY_REPEATS])
+    charts = np.array_split(deck, len(deck) // CODES_PER_CHART)
+    estimator = HSLDA(
+        system.parents,
+        n_topics=SETTINGS.topics,
+        n_sweeps=SETTINGS.sweeps,
+        mu=SETTINGS.mu,
+        sigma=SETTINGS.sigma,
+        random_state=SETTINGS.seed,
+    ).fit(
+        [np.concatenate([words[code] for code in chart]) for chart in charts],
+        [[system.index[code] for code in chart] for chart in charts],
+        n_words=len(vocabulary),
+        progress=lambda done, sweeps, _: report(0.55 + 0.4 * done / sweeps, "Fitting topics to the code titles"),
+    )
+    fit = Fit(estimator.posterior_, charts=0, code_counts=np.zeros(len(system), dtype=np.int32))
+    return Model(
+        system,
+        vocabulary.words,
+        SETTINGS,
+        fit,
+        estimator.trace_.tolist(),
+        lexicon,
+        wording_ranker(),
+        thresholds=THRESHOLDS,
+    )
+
+
+def _title_texts(system: CodeSystem, everyday: dict[str, list[str]]) -> dict[str, str]:
+    """A short text for each billable code: its title and everyday terms, with its category and section.
+
+    ICD-10-CM repeats a title for each side and encounter, so there an even sample stands for the rest.
+    """
+    billable = [
+        code
+        for code in system.codes
+        if system.is_billable(code) and (len(code) < 8 or code.endswith("A") or code in everyday)
+    ]
+    step = -(-len(billable) // MOST_TITLES)
+    return {
+        code: "; ".join([*map(system.title, system.path(code)[1:3]), system.title(code), *everyday.get(code, ())])
+        for place, code in enumerate(billable)
+        if place % step == 0 or code in everyday
+    }

@@ -1,0 +1,193 @@
+"""FHIR resources: notes from DocumentReference and Composition, codes from Condition, facts from the rest."""
+
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, tostring
+
+from coding_app.formats import limits
+from coding_app.formats.context import Context
+from coding_app.formats.decoding import from_base64, storable
+from coding_app.formats.documents.markup import html_text
+from coding_app.formats.documents.text import Warn
+from coding_app.formats.messages.ccda import payload_text
+from coding_app.formats.records import Change, FormatError, Level, Part, Place
+
+SYSTEM_URIS = {"icd9cm": "http://hl7.org/fhir/sid/icd-9-cm", "icd10cm": "http://hl7.org/fhir/sid/icd-10-cm"}
+_SYSTEMS = {uri: name for name, uri in SYSTEM_URIS.items()} | {
+    "http://hl7.org/fhir/sid/icd-9-cm/diagnosis": "icd9cm",
+    "urn:oid:2.16.840.1.113883.6.103": "icd9cm",
+    "http://hl7.org/fhir/sid/icd-10": "icd10cm",
+    "urn:oid:2.16.840.1.113883.6.90": "icd10cm",
+}
+OWN_IDENTIFIERS = "urn:hslda-coder:"  # Exports keep the ids of charts and patients under this.
+_NOTES = ("DocumentReference", "Composition")
+_CHANGES = {"appends": Change.ADDENDUM, "replaces": Change.REPLACEMENT}
+Resource = dict[str, Any]
+
+
+def _all(node: Any, path: str) -> list[Any]:
+    """Every value at a dotted path. Any step may be one value or a list, so XML and JSON read alike."""
+    found = [node]
+    for step in path.split("."):
+        children = [item.get(step) for item in found if isinstance(item, dict)]
+        found = [item for child in children for item in (child if isinstance(child, list) else [child]) if item]
+    return found
+
+
+def _text(node: Any, path: str) -> str:
+    return next((storable(value) for value in _all(node, path) if isinstance(value, str)), "")
+
+
+def resource_from_xml(element: Element) -> Resource:
+    return {**_from_xml(element), "resourceType": element.tag}
+
+
+def _from_xml(element: Element) -> Any:
+    if element.tag == "div":
+        return tostring(element, encoding="unicode")
+    if "value" in element.attrib:
+        return element.get("value")
+    if len(element) == 1 and element[0].tag[0].isupper():
+        return resource_from_xml(element[0])
+    node: Resource = {}
+    for child in element:
+        node.setdefault(child.tag, []).append(_from_xml(child))
+    return node
+
+
+class ResourceReader:
+    """Reads one resource, or one Bundle. References are looked up inside it, and never fetched."""
+
+    def __init__(self, place: Place, resource: Resource, context: Context) -> None:
+        self._place, self._context = place, context
+        self._by_reference: dict[str, Resource] = {}
+        self._resources = list(self._unbundle(resource, 0))
+
+    def _unbundle(self, resource: Resource, depth: int) -> Iterator[Resource]:
+        limits.check_nesting(depth)
+        kind = _text(resource, "resourceType")
+        self._by_reference[f"{kind}/{_text(resource, 'id')}"] = resource
+        if kind != "Bundle":
+            yield resource
+        for entry in _all(resource, "entry") if kind == "Bundle" else []:
+            for inner in _all(entry, "resource"):
+                if isinstance(inner, dict):
+                    self._by_reference[_text(entry, "fullUrl") or "-"] = inner
+                    yield from self._unbundle(inner, depth + 1)
+
+    def parts(self) -> Iterator[Part]:
+        notes = sum(_text(resource, "resourceType") in _NOTES for resource in self._resources)
+        for number, resource in enumerate(self._resources, 1):
+            kind = _text(resource, "resourceType")
+            place = self._place._replace(position=f"entry {number}") if len(self._resources) > 1 else self._place
+            if kind in _NOTES:
+                try:
+                    yield self._note(place, resource)
+                except FormatError as error:
+                    if notes == 1:
+                        raise
+                    self._context.report(place, Level.SKIPPED, str(error))
+            elif kind == "Condition" and (part := self._condition(place, resource)):
+                yield part
+            elif kind == "Patient" and not notes:
+                yield Part(place, patient_id=_text(resource, "id"), **_patient_facts(resource))
+
+    def _resolve(self, owner: Resource, reference: str) -> Resource:
+        if reference.startswith("#"):
+            return next((item for item in _all(owner, "contained") if _text(item, "id") == reference[1:]), {})
+        return self._by_reference.get(reference) or self._by_reference.get("/".join(_tail(reference)), {})
+
+    def _target(self, owner: Resource, *paths: str) -> tuple[str, Resource]:
+        """The id of what a reference points to, and the resource itself if it is here."""
+        for link in (link for path in paths for link in _all(owner, path)):
+            reference = _text(link, "reference")
+            target = self._resolve(owner, reference)
+            for identifier in _all(target, "identifier"):
+                if _text(identifier, "system").startswith(OWN_IDENTIFIERS):
+                    return _text(identifier, "value"), target
+            if name := _text(target, "id") or _tail(reference)[-1] or _text(link, "identifier.value"):
+                return name, target
+        return "", {}
+
+    def _part(self, place: Place, resource: Resource) -> Part:
+        patient_id, patient = self._target(resource, "subject", "patient")
+        encounter_id, encounter = self._target(resource, "encounter", "context.encounter", "context")
+        ended = _text(encounter, "period.end") or _text(resource, "context.period.end")
+        return Part(
+            place, encounter=encounter_id, patient_id=patient_id, discharge_date=ended, **_patient_facts(patient)
+        )
+
+    def _note(self, place: Place, resource: Resource) -> Part:
+        if (status := _text(resource, "status")) in ("entered-in-error", "superseded"):
+            raise FormatError(f"The document's status is {status}.")
+
+        def warn(message: str) -> None:
+            self._context.report(place, Level.WARNING, message)
+
+        part = self._part(place, resource)
+        is_composition = _text(resource, "resourceType") == "Composition"
+        part.text = self._composition_text(resource) if is_composition else self._attached_text(resource, warn)
+        if _text(self._target(resource, "context.encounter")[1], "identifier.system").startswith(OWN_IDENTIFIERS):
+            part.id = part.encounter
+        part.written_date, part.document = _text(resource, "date"), _text(resource, "id")
+        part.change = _CHANGES.get(_text(resource, "relatesTo.code"), Change.ORIGINAL)
+        part.parent_document = self._target(resource, "relatesTo.target", "relatesTo.targetReference")[0]
+        return part
+
+    def _attached_text(self, resource: Resource, warn: Warn) -> str:
+        """Several attachments are one document in several formats, so the first readable one serves."""
+        refusal = FormatError("The DocumentReference holds no note.")
+        attachments = _all(resource, "content.attachment")
+        if any(_text(attachment, "url") for attachment in attachments):
+            refusal = FormatError(
+                "The DocumentReference holds only a link to its note. Links are never followed: send the note itself."
+            )
+        for attachment in attachments:
+            source = attachment if _text(attachment, "data") else self._resolve(resource, _text(attachment, "url"))
+            if data := _text(source, "data"):
+                try:
+                    return payload_text(from_base64(data), _text(source, "contentType"), warn)
+                except FormatError as error:
+                    refusal = error
+        raise refusal
+
+    def _composition_text(self, resource: Resource) -> str:
+        text = "\n\n".join(self._sections(resource, resource, 0)) or html_text(_text(resource, "text.div"))
+        if not text:
+            raise FormatError("The Composition holds no note: its sections have no narrative.")
+        return text
+
+    def _sections(self, owner: Resource, parent: Any, depth: int) -> Iterator[str]:
+        limits.check_nesting(depth)
+        for section in _all(parent, "section"):
+            entries = [self._resolve(owner, _text(entry, "reference")) for entry in _all(section, "entry")]
+            divs = [_text(section, "text.div")] if _text(section, "text.div") else _all({"e": entries}, "e.text.div")
+            narrative = "\n".join(html_text(div) for div in divs if isinstance(div, str))
+            inner = list(self._sections(owner, section, depth + 1))
+            title = _text(section, "title").strip().rstrip(":")
+            if narrative or inner:
+                yield f"{title}:\n{narrative}".strip() if title else narrative
+                yield from inner
+
+    def _condition(self, place: Place, resource: Resource) -> Part | None:
+        part = self._part(place, resource)
+        status = _text(resource, "verificationStatus.coding.code") or _text(resource, "verificationStatus")
+        if not part.encounter or status in ("refuted", "entered-in-error"):
+            return None
+        coded = {_SYSTEMS.get(_text(item, "system")): _text(item, "code") for item in _all(resource, "code.coding")}
+        system = self._context.system.name if self._context.system.name in coded else next(filter(None, coded), None)
+        if system is None or not self._context.accepts(system, coded[system], place):
+            return None
+        self._context.add_codes(part, [coded[system]])
+        return part
+
+
+def _tail(reference: str) -> list[str]:
+    return reference.partition("/_history")[0].split("/")[-2:]
+
+
+def _patient_facts(patient: Resource) -> dict[str, Any]:
+    return {
+        "sex": {"female": "F", "male": "M"}.get(_text(patient, "gender")),
+        "birth_date": _text(patient, "birthDate"),
+    }

@@ -1,0 +1,109 @@
+"""The index behind code search: every wording of every code, and the wordings that each word occurs in."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from coding_app.common.caching import cached
+from coding_app.common.paths import replacing
+from coding_app.terminology.book.synonyms import WORDING_SOURCES, Source, sourced_wordings
+from coding_app.terminology.tree import CUSTOM, CodeSystem
+
+_SOURCES = WORDING_SOURCES.plus("coding_app/terminology/book/search_index.py")
+_WORD = re.compile(r"[a-z0-9]+")
+
+# Words that a query may have or lack without changing what it asks for.
+GLUE = frozenset({"a", "an", "and", "by", "due", "in", "mellitus", "of", "on", "or", "s", "the", "to"})
+# Words that make a title longer but no narrower: "Pneumonia, organism unspecified" is plain pneumonia.
+_VAGUE = GLUE | {"unspecified", "nos", "not", "specified", "elsewhere", "classified", "mention", "site", "organism"}
+
+# Added to a wording's score, which is otherwise the share of it that the query covers.
+_TRUST = {
+    Source.EVERYDAY: 0.1,
+    Source.TITLE: 0.05,
+    Source.INCLUSION: -0.05,
+    Source.EQUIVALENT: -0.05,
+    Source.INHERITED: -0.1,
+    Source.RELATED: -0.4,
+}
+_COMMON_CODE = 0.2  # It has an everyday term, so hospitals use it often.
+_BILLABLE = 0.2
+
+
+def words_of(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKD", text.lower().replace("’", "'")).encode("ascii", "ignore").decode()
+    return list(dict.fromkeys(_WORD.findall(plain)))
+
+
+def word_weight(word: str) -> float:
+    return 0.05 if word in _VAGUE else 1.0
+
+
+@dataclass
+class WordingIndex:
+    """`rows[starts[w]:starts[w + 1]]` are the wordings that hold word w of the sorted vocabulary."""
+
+    codes: list[str]
+    texts: list[str]
+    vocabulary: list[str]
+    lengths: np.ndarray
+    priors: np.ndarray
+    starts: np.ndarray
+    rows: np.ndarray
+
+
+def load_index(system: CodeSystem) -> WordingIndex:
+    """Deriving a built-in system's wordings takes seconds, so its index is kept in the cache folder."""
+    if system.name == CUSTOM:
+        return _build(system)
+    return cached(f"{system.name}-search.npz", _SOURCES, lambda path: _write(_build(system), path), _read)
+
+
+def _write(index: WordingIndex, path: Path) -> None:
+    packed = {
+        name: np.frombuffer("\n".join(value).encode(), np.uint8) if isinstance(value, list) else value
+        for name, value in vars(index).items()
+    }
+    with replacing(path) as stream:
+        np.savez(stream, allow_pickle=False, **packed)
+
+
+def _read(path: Path) -> WordingIndex:
+    with path.open("rb") as stream, np.load(stream) as stored:
+        codes, texts, vocabulary, *arrays = (stored[field.name] for field in fields(WordingIndex))
+    return WordingIndex(_lines(codes), _lines(texts), _lines(vocabulary), *arrays)
+
+
+def _lines(packed: np.ndarray) -> list[str]:
+    return packed.tobytes().decode().split("\n")
+
+
+def _build(system: CodeSystem) -> WordingIndex:
+    sources: dict[tuple[str, str], Source] = {}
+    for code, text, source in sourced_wordings(system):
+        key = code, " ".join(text.split())
+        sources[key] = min(source, sources.get(key, source))
+    common = {code for (code, _), source in sources.items() if source == Source.EVERYDAY}
+    postings = defaultdict(list)
+    lengths, priors = [], []
+    for row, ((code, text), source) in enumerate(sources.items()):
+        words = words_of(text)
+        for word in words:
+            postings[word].append(row)
+        lengths.append(sum(map(word_weight, words)) or 1)
+        is_common = code in common and source <= Source.TITLE
+        priors.append(_TRUST[source] + _COMMON_CODE * is_common + _BILLABLE * system.is_billable(code))
+    vocabulary = sorted(postings)
+    return WordingIndex(
+        codes=[code for code, _ in sources],
+        texts=[text for _, text in sources],
+        vocabulary=vocabulary,
+        lengths=np.array(lengths, np.float32),
+        priors=np.array(priors, np.float32),
+        starts=np.cumsum([0, *(len(postings[word]) for word in vocabulary)]),
+        rows=np.array([row for word in vocabulary for row in postings[word]], np.int32),
+    )
