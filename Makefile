@@ -6,7 +6,7 @@ PORT ?= 8000
 VENV := .venv
 BIN := $(VENV)/bin
 # The tests fill the cores themselves, so BLAS threads would only spin.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: run test test-slow test-postgres lint bench constraints
 .PRECIOUS: $(VENV)/installed%
@@ -15,7 +15,7 @@ run: $(VENV)/installed
 	@exec $(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: $(VENV)/installed-dev
-	$(PYTEST) --dist loadfile -m "not slow" $(TESTS)
+	$(PYTEST) -m "not slow" $(TESTS)
 
 test-slow: $(VENV)/installed-dev
 	$(PYTEST) -m slow $(TESTS)

@@ -6,14 +6,13 @@ Wrong codes are drawn by their frequency in the corpus, so that rarity alone doe
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from coding_app.engine.results import Case
-from coding_app.engine.scoring.scorer import Scorer
+from coding_app.encounter import Case
+from coding_app.engine.scoring import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training.stages import train
+from coding_app.engine.training import train
 from coding_app.formats import read_files
 from coding_app.terminology import load_code_system
 from coding_app.training.findings import benefit_of_the_doubt, doubtful_codes
@@ -34,7 +33,7 @@ def corrupt(cases: list[Case], random: Random) -> tuple[list[Case], set[tuple[in
         taken = {*cases[chart].codes, *codes[chart]}
         codes[chart][position] = random.choice([code for code in pool if code not in taken])
         mistakes.add((chart, codes[chart][position]))
-    return [replace(case, codes=tuple(each)) for case, each in zip(cases, codes, strict=True)], mistakes
+    return [case.with_codes(each) for case, each in zip(cases, codes, strict=True)], mistakes
 
 
 def main() -> None:
@@ -48,7 +47,7 @@ def main() -> None:
         return
     system = load_code_system("icd9cm")
     records = read_files([options.corpus], system, warn=lambda message: None)
-    clean = [Case(record.id, record.text, tuple(record.codes)) for record in records if record.codes]
+    clean = [Case.of(record.id, record.text, record.codes) for record in records if record.codes]
     cases, mistakes = corrupt(clean[: options.charts], Random(options.seed))
     print(f"Training on {len(cases)} charts", file=sys.stderr)
     model = train(cases, system, TrainingSettings(seed=options.seed))

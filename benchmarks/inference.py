@@ -7,8 +7,8 @@ import time
 import numpy as np
 
 from benchmarks.measuring import real_corpus
-from coding_app.engine.evaluation.trials import DEPTH, ranking_figures
-from coding_app.engine.reading.vocabulary import Vocabulary
+from coding_app.engine.evaluation import DEPTH, ranking_figures
+from coding_app.engine.reading import Vocabulary
 from sampler import HSLDA
 
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import sampler
 from benchmarks.corpus import N_TOPICS, N_WORDS, SyntheticCorpus
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 from coding_app.formats import read_files
 from coding_app.terminology import CodeSystem, load_code_system, read_hierarchy
 
@@ -101,10 +101,6 @@ def real_corpus(name: str) -> tuple[CodeSystem, list[Case], list[Case]]:
     hierarchy = folder / "hierarchy.tsv"
     system = read_hierarchy(hierarchy) if hierarchy.exists() else load_code_system(f"{name.split('-')[1]}cm")
     train, dev = (
-        [
-            Case(record.id, record.text, tuple(record.codes))
-            for record in read_files([path], system, warn=lambda _: None)
-        ]
-        for path in (folder / "train.jsonl", folder / "dev.jsonl")
+        list(read_files([path], system, warn=lambda _: None)) for path in (folder / "train.jsonl", folder / "dev.jsonl")
     )
     return system, train, dev

@@ -4,18 +4,17 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from benchmarks.measuring import REAL_CORPORA, peer, real_corpus
-from coding_app.engine.evaluation.trials import DEPTH, ranking_figures
-from coding_app.engine.results import Case
-from coding_app.engine.scoring.scorer import Scorer
+from coding_app.encounter import Case
+from coding_app.engine.evaluation import DEPTH, ranking_figures
+from coding_app.engine.scoring import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training.stages import train
+from coding_app.engine.training import train
 from coding_app.terminology import CodeSystem
 
 Ranker = Callable[[list[Case]], list[list[tuple[str, float]]]]
@@ -84,7 +83,7 @@ def compare(name: str, sweeps: int, n_charts: int | None, folder: str) -> None:
         started = time.perf_counter()
         rank = fit(training[:n_charts])
         trained = time.perf_counter()
-        rankings = rank([replace(case, codes=()) for case in dev])
+        rankings = rank([case.with_codes(()) for case in dev])
         each = (time.perf_counter() - trained) / len(dev)
         figures = ranking_figures([set(case.codes) for case in dev], rankings)
         print(f"{title:20}{figures['map']:7.3f}{figures['p_at_8']:7.3f}{figures['best_f1']:9.3f}", end="")

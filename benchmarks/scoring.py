@@ -15,12 +15,11 @@ from pathlib import Path
 from benchmarks.measuring import run_command
 from coding_app.demo.generator import generate_charts
 from coding_app.demo.summaries import load_summaries
-from coding_app.engine.models.model_file import load_model, save_model
-from coding_app.engine.results import Case
-from coding_app.engine.scoring.scorer import Scorer
+from coding_app.encounter import Case
+from coding_app.engine.models import load_model, save_model
+from coding_app.engine.scoring import Scorer
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training.stages import train
-from coding_app.engine.training.starter import starter_path
+from coding_app.engine.training import starter_path, train
 from coding_app.terminology import load_code_system
 
 WORDS = 1_500
@@ -32,7 +31,7 @@ def long_summaries() -> Iterator[Case]:
     for number, case in enumerate(cases):
         joined = "\n\n".join(other.text for other in cases[number:] + cases[:number])
         words = itertools.islice(re.finditer(r"\S+\s*", joined), WORDS)
-        yield Case(case.id, "".join(word[0] for word in words), case.codes)
+        yield Case.of(case.id, "".join(word[0] for word in words), case.codes)
 
 
 def measure(name: str, model: Path, folder: Path) -> None:

@@ -26,11 +26,12 @@ CLEAR_A_BACKLOG = """
 import json, time
 from django.db import transaction
 from django.db.models import Max, Min
-from coding_app.charts.services import NewChart, create_charts
+from coding_app.encounter import Case
+from coding_app.charts.services import create_charts
 from coding_app.jobs.models import Job
 from coding_app.jobs.services import unfinished_jobs
 before = Job.objects.aggregate(last=Max("pk"))["last"]
-charts = [NewChart(f"{{before}}-{{n}}", text) for n, text in enumerate(json.load(open("texts.json"))[:{count}])]
+charts = [Case.of(f"{{before}}-{{n}}", text) for n, text in enumerate(json.load(open("texts.json"))[:{count}])]
 with transaction.atomic():
     list(create_charts(actor=None, charts=charts, purpose="code"))
 while unfinished_jobs("charts.score").exists():

@@ -1,6 +1,7 @@
 """Fixtures for all tests. The cast: `coder`, `other_coder`, `auditor` and `admin`, all with PASSWORD."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
             item.add_marker("database")
+        # A group runs in one process, so a file's fixtures are made once, and there is one served stack.
+        item.add_marker(pytest.mark.xdist_group("stack" if _is_served(item) else item.path.stem))
+    items.sort(key=lambda item: not _is_served(item))  # The longest group starts first.
+
+
+def _is_served(item):
+    """The slow tests are too many to take turns on one stack."""
+    return "stack" in item.fixturenames and not item.get_closest_marker("slow")
 
 
 def pytest_sessionfinish(session):
@@ -87,17 +96,18 @@ def client_for():
     return signed_in
 
 
-@pytest.fixture
-def tiny_model(tmp_path):
-    """`tiny_model(seed)` is the path of a real model file that takes a moment to train."""
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """`tiny_model(seed)` is the path of a real model file that is trained once. Do not change it."""
     from coding_app.demo.generator import generate_charts
     from coding_app.engine.models.model_file import save_model
     from coding_app.engine.settings import TrainingSettings
     from coding_app.engine.training.stages import train
     from coding_app.terminology import load_code_system
 
+    @cache
     def make(seed=0, code_system="icd9cm"):
-        path = tmp_path / f"tiny-{code_system}-{seed}.hslda"
+        path = tmp_path_factory.mktemp("tiny") / f"tiny-{code_system}-{seed}.hslda"
         settings = TrainingSettings(method="hslda", topics=4, sweeps=4, seed=seed, threads=1)
         save_model(train(generate_charts(20), load_code_system(code_system), settings), path)
         return path

@@ -9,6 +9,8 @@ import shutil
 import tempfile
 from contextlib import ExitStack
 
+import platformdirs
+
 from tests.support.postgres import private_postgres
 
 _scratch = tempfile.mkdtemp(prefix="hslda-test-")
@@ -20,7 +22,8 @@ for _name in list(os.environ):
     if _name in ("DATABASE_URL", "REDIS_URL") or (_name.startswith("CODER_") and _name != "CODER_CACHE_DIR"):
         del os.environ[_name]
 os.environ["CODER_DATA_DIR"] = f"{_scratch}/data"
-os.environ.setdefault("CODER_CACHE_DIR", f"{_scratch}/cache")  # One for the whole run: the starter is fitted once.
+# It lasts, and checkouts share it: each file in it is named after all that it was derived from.
+os.environ.setdefault("CODER_CACHE_DIR", platformdirs.user_cache_dir("hslda-coder-tests"))
 
 from coding_app.config import environment  # noqa: E402
 from coding_app.config.broker import Broker  # noqa: E402

@@ -19,8 +19,8 @@ from coding_app.api.common import Page, Paging, Selection, Text, find_chart, rep
 from coding_app.charts import services
 from coding_app.charts.validation import date_remarks
 from coding_app.common.errors import InputError
-from coding_app.exchange.storing import new_chart
-from coding_app.formats import Record, limits, read_upload
+from coding_app.encounter import OLDEST_AGE, Case, Stay
+from coding_app.formats import limits, read_upload
 from coding_app.formats.values import read_age, read_sex
 from coding_app.terminology import load_code_system
 from coding_app.terminology.parsing import ParsedCodes, parse_code_list
@@ -72,12 +72,12 @@ def _parsed(codes: list[str]) -> ParsedCodes:
     return parsed
 
 
-def _store(request: HttpRequest, chart: services.NewChart, purpose: str | None, warnings: list[str]) -> Status[Any]:
+def _store(request: HttpRequest, chart: Case, purpose: str | None, warnings: list[str]) -> Status[Any]:
     user = current_user(request)
     stored, created = services.create_chart(actor=user, chart=chart, purpose=purpose, source="api")
     if not created:
         stored.log_access(user, Action.VIEW, "API")
-    warnings += date_remarks(chart.discharge_date)
+    warnings += date_remarks(chart.stay.discharge_date)
     return Status(201 if created else 200, chart_detail(find_chart(stored.external_id), warnings))
 
 
@@ -88,11 +88,12 @@ def create_chart(request: HttpRequest, body: NewChart) -> Status[Any]:
     try:
         age, sex = read_age("" if body.age is None else str(body.age)), read_sex(body.sex or "")
     except ValueError:
-        raise InputError('The age must be from 0 to 124, and the sex "F" or "M".') from None
+        raise InputError(f'The age must be from 0 to {OLDEST_AGE}, and the sex "F" or "M".') from None
     patient_id = "" if body.patient_id is None else str(body.patient_id)
-    record = Record(str(body.id), body.text, tuple(parsed.codes), patient_id, age, sex, body.discharge_date)
+    stay = Stay(patient_id, age, sex, body.discharge_date)
+    case = Case.of(str(body.id), body.text, parsed.codes, **stay.known())
     unread = [f"The field {name[:40]!a} is not read." for name in list(body.model_extra or {})[:20]]
-    return _store(request, new_chart(record), body.purpose, parsed.problems + unread)
+    return _store(request, case, body.purpose, parsed.problems + unread)
 
 
 @router.post("/files", response=replies({201: ChartDetail, 200: ChartDetail}))
@@ -105,10 +106,10 @@ def upload_file(request: HttpRequest, file: File[UploadedFile], about: Form[Abou
     if records[0].doubt:
         raise InputError(f"{records[0].doubt} The chart is not stored without it.")
     parsed = _parsed([about.codes])
-    record = replace(records[0], id=about.id or records[0].id, codes=(*records[0].codes, *parsed.codes))
+    record = replace(records[0], id=about.id or records[0].id).with_codes([*records[0].codes, *parsed.codes])
     original, is_kept = default_storage.save("originals/upload", ContentFile(data)), False
     try:
-        reply = _store(request, new_chart(record, original, name), about.purpose, warnings + parsed.problems)
+        reply = _store(request, record.with_original(original, name), about.purpose, warnings + parsed.problems)
         is_kept = reply.status_code == 201
     finally:
         if not is_kept:

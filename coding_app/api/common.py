@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from coding_app.api.errors import ERRORS, Error
 from coding_app.charts.models import Chart
-from coding_app.formats.decoding import UNSTORABLE
+from coding_app.common.decoding import UNSTORABLE
 from coding_app.review.filters import QueueFilter
 
 Item = TypeVar("Item")

@@ -15,7 +15,7 @@ from coding_app.api.common import Text, find_chart, replies
 from coding_app.charts.models import Chart
 from coding_app.common.errors import InputError
 from coding_app.exchange.exports import exported_chart
-from coding_app.formats.exporting.write_json import chart_json
+from coding_app.formats.exporting import chart_json
 from coding_app.review import decisions
 from coding_app.review.edits import check_chart
 

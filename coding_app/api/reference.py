@@ -12,7 +12,7 @@ from coding_app.api.common import Page, Paging, Text, replies
 from coding_app.registry.models import ModelVersion
 from coding_app.registry.services import active_version
 from coding_app.terminology import CodeSystem, load_code_system
-from coding_app.terminology.book.search import search_codes
+from coding_app.terminology.book import search_codes
 
 router = Router(tags=["Codes and models"])
 _MOST_HITS = 200

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from coding_app.charts.validation import OLDEST_AGE
+from coding_app.encounter import OLDEST_AGE
 from coding_app.formats import limits
 from coding_app.terminology import load_code_system
 from coding_app.terminology.parsing import ParsedCodes, parse_codes

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from coding_app.accounts.access_log import Subject, record_access
 from coding_app.accounts.models import Action, User
 from coding_app.charts.validation import date_remarks
-from coding_app.engine.results import Case, CodeScore, Scores
+from coding_app.encounter import STAY_FACTS, Case, Stay
+from coding_app.engine.results import CodeScore, Scores
 from coding_app.registry.models import ModelVersion
 from coding_app.terminology import CodeSystem, load_code_system
 
@@ -180,8 +181,13 @@ class Chart(models.Model):
     def status(self) -> str:
         return "In progress" if self.is_claimed and self.state == State.OPEN else self.get_state_display()
 
+    @property
+    def stay(self) -> Stay:
+        """Each fact of a `Stay` is a column of the same name."""
+        return Stay().completed_by(Stay(**{name: getattr(self, name) for name in STAY_FACTS}))
+
     def as_case(self, codes: list[str]) -> Case:
-        return Case(self.external_id, self.text, tuple(codes), self.age, self.sex or None, self.patient_id)
+        return Case.of(self.external_id, self.text, codes, **self.stay.known())
 
     def get_scores(self) -> Scores | None:
         """The suggestions, and the verdicts on the submitted codes. Token topics are in `scoring.topic_spans`."""

@@ -3,8 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from itertools import islice
@@ -24,26 +23,13 @@ from coding_app.charts.models import Chart, Event, Note, Purpose, State
 from coding_app.charts.scoring import request_scoring
 from coding_app.charts.validation import check_text
 from coding_app.common.errors import InputError, TooLarge
+from coding_app.encounter import OLDEST_AGE, Case
 from coding_app.formats import limits
 from coding_app.jobs.kinds import Priority
 from coding_app.terminology import load_code_system
 
 CHARTS_PER_TRANSACTION = 200
-
-
-@dataclass(frozen=True)
-class NewChart:
-    """`original` is the name in storage of the file that the chart came from."""
-
-    external_id: str
-    text: str = field(repr=False)
-    codes: Sequence[str] = ()
-    patient_id: str = ""
-    age: int | None = None
-    sex: str | None = None
-    discharge_date: date | None = None
-    original: str = ""
-    original_name: str = ""
+FIRST_FACTS = ("patient_id", "age", "sex", "discharge_date")
 
 
 class Result(StrEnum):
@@ -72,7 +58,7 @@ class _Delivery:
 
 
 def create_chart(
-    *, actor: User | None, chart: NewChart, purpose: str | None = None, is_demo: bool = False, source: str = ""
+    *, actor: User | None, chart: Case, purpose: str | None = None, is_demo: bool = False, source: str = ""
 ) -> tuple[Chart, bool]:
     """Store one chart and have it scored ahead of bulk work. Returns it, and whether it is new."""
     require_role(actor, Role.CODER, Role.AUDITOR)
@@ -91,7 +77,7 @@ def create_chart(
 
 
 def create_charts(
-    *, actor: User | None, charts: Iterable[NewChart], purpose: str | None, is_demo: bool = False, source: str = ""
+    *, actor: User | None, charts: Iterable[Case], purpose: str | None, is_demo: bool = False, source: str = ""
 ) -> Iterator[Outcome]:
     """Store a stream of charts as it is consumed, with one outcome for each, in order."""
     require_role(actor, Role.CODER, Role.AUDITOR)
@@ -101,7 +87,7 @@ def create_charts(
         yield from _store(batch, delivery)
 
 
-def _store(batch: list[NewChart], delivery: _Delivery) -> list[Outcome]:
+def _store(batch: list[Case], delivery: _Delivery) -> list[Outcome]:
     try:
         return _insert(batch, delivery)
     except IntegrityError:  # Someone else stored one of these ids meanwhile. A second look finds it.
@@ -109,14 +95,14 @@ def _store(batch: list[NewChart], delivery: _Delivery) -> list[Outcome]:
 
 
 @transaction.atomic
-def _insert(batch: list[NewChart], delivery: _Delivery) -> list[Outcome]:
+def _insert(batch: list[Case], delivery: _Delivery) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
     rows: dict[int, Chart] = {}
     for position, new in enumerate(batch):
         try:
             rows[position] = _as_row(new, delivery)
         except InputError as error:
-            outcomes[position] = Outcome(new.external_id, Result.INVALID, str(error))
+            outcomes[position] = Outcome(new.id, Result.INVALID, str(error))
     taken = Chart.objects.filter(external_id__in=[row.external_id for row in rows.values()])
     hashes = dict(taken.values_list("external_id", "content_hash"))
     notes = []
@@ -137,50 +123,61 @@ def _insert(batch: list[NewChart], delivery: _Delivery) -> list[Outcome]:
     return [outcomes[position] for position in range(len(batch))]
 
 
-def _as_row(new: NewChart, delivery: _Delivery) -> Chart:
-    _validate(new)
+def content_hash(case: Case) -> str:
+    """Two charts with one id are the same chart if this is the same.
+
+    Stored charts hold theirs, so the first facts keep their places for good, and any other counts only if it is given.
+    """
     system = load_code_system(settings.CODE_SYSTEM)
-    codes = list(dict.fromkeys(system.normalise(code) for code in new.codes))
+    stay = case.stay
+    first_facts = [stay.patient_id.strip(), stay.age, stay.sex or "", stay.discharge_date]
+    content: list[object] = [system.name, case.text, _spelt(case.codes), *first_facts]
+    if later_facts := {name: value for name, value in stay.known().items() if name not in FIRST_FACTS}:
+        content.append(later_facts)
+    return hashlib.sha256(json.dumps(content, default=str, sort_keys=True).encode()).hexdigest()
+
+
+def _spelt(codes: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(load_code_system(settings.CODE_SYSTEM).normalise, codes)))
+
+
+def _as_row(new: Case, delivery: _Delivery) -> Chart:
+    _validate(new)
+    codes = _spelt(new.codes)
     purpose = delivery.purpose or (Purpose.CHECK if codes else Purpose.CODE)
     if purpose == Purpose.HISTORY and not codes:
         raise InputError("Coded history needs at least one code, and this chart has none.")
-    patient = {
-        "patient_id": new.patient_id.strip(),
-        "age": new.age,
-        "sex": new.sex or "",
-        "discharge_date": new.discharge_date,
-    }
-    content = json.dumps([system.name, new.text, codes, *patient.values()], default=str)
+    stay = replace(new.stay, patient_id=new.stay.patient_id.strip())
     return Chart(
-        external_id=new.external_id.strip(),
-        content_hash=hashlib.sha256(content.encode()).hexdigest(),
-        code_system=system.name,
+        external_id=new.id.strip(),
+        content_hash=content_hash(new),
+        code_system=settings.CODE_SYSTEM,
         purpose=purpose,
         state=State.HISTORY if purpose == Purpose.HISTORY else State.WAITING,
         is_demo=delivery.is_demo,
         source=delivery.source,
         created_by=delivery.actor,
-        original=new.original,
-        original_name="".join(filter(str.isprintable, new.original_name))[-255:],
+        original=new.documents[0].original,
+        original_name="".join(filter(str.isprintable, new.documents[0].original_name))[-255:],
         submitted_codes=codes,
         codes=codes,
-        **patient,
+        **stay.known(),
     )
 
 
-def _validate(new: NewChart) -> None:
-    check_text(new.external_id, "The chart's id", limits.ID_CHARACTERS)
-    if new.external_id.strip() in (".", ".."):
+def _validate(new: Case) -> None:
+    check_text(new.id, "The chart's id", limits.ID_CHARACTERS)
+    if new.id.strip() in (".", ".."):
         raise InputError("A chart's id cannot be . or .., which in a URL stand for a folder.")
     check_text(new.text, "The note", limits.NOTE_CHARACTERS)
-    check_text(new.patient_id, "The patient's id", limits.ID_CHARACTERS, required=False)
+    check_text(new.stay.patient_id, "The patient's id", limits.ID_CHARACTERS, required=False)
     if len(new.codes) > limits.CODES_PER_CHART:
         raise TooLarge(f"The chart has {len(new.codes):,} codes, and the limit is {limits.CODES_PER_CHART}.")
     for code in new.codes:
         check_text(code.replace(".", " "), "A code", validation.LONGEST_CODE - 1)  # Room for a dot.
-    if new.age is not None and not 0 <= new.age <= validation.OLDEST_AGE:
-        raise InputError(f"The age must be from 0 to {validation.OLDEST_AGE}.")
-    if new.sex not in ("F", "M", "", None):
+    if new.stay.age is not None and not 0 <= new.stay.age <= OLDEST_AGE:
+        raise InputError(f"The age must be from 0 to {OLDEST_AGE}.")
+    if new.stay.sex not in ("F", "M", "", None):
         raise InputError('The sex must be "F", "M" or left out.')
 
 

@@ -1,18 +1,15 @@
 """What a chart must be like before it is stored."""
 
-import re
 from datetime import date, timedelta
 
 from django.utils import timezone
 
+from coding_app.common.decoding import UNSTORABLE
 from coding_app.common.errors import InputError, TooLarge
 from coding_app.formats import limits
 
 LONGEST_CODE = 40
 LONGEST_REASON = 2_000
-OLDEST_AGE = 130
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses the first, and UTF-8 the others.
 
 
 def check_text(text: str, what: str, longest: int, *, required: bool = True) -> None:
@@ -22,7 +19,7 @@ def check_text(text: str, what: str, longest: int, *, required: bool = True) -> 
     if len(text) > longest:
         refusal = TooLarge if longest in (limits.NOTE_CHARACTERS, limits.ID_CHARACTERS) else InputError
         raise refusal(f"{what} has {len(text):,} characters, and the limit is {longest:,}.")
-    if found := _UNSTORABLE.search(text):
+    if found := UNSTORABLE.search(text):
         raise InputError(f"{what} holds U+{ord(found[0]):04X} at position {found.start()}, which is not text.")
 
 

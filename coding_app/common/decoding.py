@@ -1,43 +1,66 @@
-"""Bytes to text: a byte-order mark decides; otherwise UTF-8, with Windows-1252 for bytes that are not UTF-8."""
+"""Bytes to text, and text that a database can store."""
 
-import codecs
 import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from typing import IO
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+from charset_normalizer import from_bytes
+
+from coding_app.common.errors import FormatError
+
+# Those that users' files have. Given every encoding to choose from, the library takes "Ménière" for something else.
+ENCODINGS = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252")
+NOT_TEXT = (
+    "This is a binary file of an unknown kind, or text that is not in UTF-8, UTF-16 or Windows-1252. "
+    "Export it as text, PDF, DOCX, CSV or XLSX."
+)
+BLOCK_BYTES = 1024 * 1024
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")  # PostgreSQL refuses the first, and UTF-8 the others.
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def encoding_of(data: bytes, encodings: Sequence[str] = ENCODINGS) -> str:
+    match = from_bytes(data, cp_isolation=list(encodings)).best()
+    if match is None:
+        raise FormatError(NOT_TEXT)
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
-codecs.register_error("windows-1252", _as_windows_1252)
-
-
-def _codec(head: bytes) -> tuple[str, str]:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding, "replace"
-    even, odd = head[0:2000:2], head[1:2000:2]
-    for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > 0.7 * len(zeros) and letters.count(0) < 0.1 * len(letters):
-            return encoding, "replace"
-    return "utf-8-sig", "windows-1252"
-
-
-def decode(data: bytes) -> str:
+def decode(data: bytes, encodings: Sequence[str] = ENCODINGS) -> str:
     """Line ends stay as they are, so that offsets also hold in the user's own file."""
-    return data.decode(*_codec(data))
+    return data.decode(encoding_of(data, encodings))
 
 
-def open_text(stream: IO[bytes]) -> io.TextIOWrapper:
-    """The caller detaches the result, or lets it close the stream."""
-    encoding, errors = _codec(stream.read(2000))
+def read_block(stream: IO[bytes]) -> bytes:
+    """The next megabyte or so, ending between two characters."""
+    block = bytearray(stream.read(BLOCK_BYTES))
+    while not block[-2:].isascii() and len(block) < 2 * BLOCK_BYTES and (more := stream.read(4)):
+        block += more
+    return bytes(block)
+
+
+@contextmanager
+def streamed_text(stream: IO[bytes]) -> Iterator[IO[str]]:
+    """For a file too large to hold. Plain ASCII tells nothing, so the encoding is that of the first other block."""
+    first = read_block(stream)
+    blocks = chain([first], iter(partial(read_block, stream), b""))
+    telling = next((block for block in blocks if not block.isascii() or b"\x00" in block), first)
     stream.seek(0)
-    return io.TextIOWrapper(stream, encoding, errors, newline="")  # type: ignore[type-var]
+    text = io.TextIOWrapper(stream, encoding_of(telling), newline="")  # type: ignore[type-var]
+    try:
+        yield text
+    except UnicodeDecodeError:
+        raise FormatError("The file changes its encoding part of the way through. Save it again as UTF-8.") from None
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def storable(text: str) -> str:
+    """One character stands in for each that cannot be stored, so offsets do not move."""
+    if text.isascii() and "\x00" not in text:
+        return text
+    return UNSTORABLE.sub("\ufffd", text)

@@ -7,3 +7,10 @@ class InputError(Exception):
 
 class TooLarge(InputError):
     """It is past one of the stated limits."""
+
+
+class FormatError(InputError):
+    """A file, or one row of it, cannot be read. The message says why and what to do."""
+
+    def in_file(self, name: str) -> "FormatError":
+        return FormatError(f"{name}: {self}")

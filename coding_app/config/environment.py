@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from coding_app.common.errors import InputError
+from coding_app.terminology import CODE_SYSTEMS
 
 VARIABLES = (
     "CODER_BROKER",
@@ -63,7 +64,7 @@ def whole_number(name: str, *, default: int, least: int, most: int) -> int:
 
 
 def code_system() -> str:
-    return choice("CODER_CODE_SYSTEM", ["icd9cm", "icd10cm"])
+    return choice("CODER_CODE_SYSTEM", CODE_SYSTEMS)
 
 
 def time_zone() -> str:

@@ -8,9 +8,9 @@ from functools import cache
 from random import Random
 
 from coding_app.demo.summaries import read_data
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 from coding_app.terminology import load_code_system
-from coding_app.terminology.claims.edits import conflicts_with_patient
+from coding_app.terminology.claims import conflicts_with_patient
 
 _READMISSION_SHARE = 0.2
 _NEGATIONS = ("There was no evidence of {}.", "The work-up was negative for {}.", "We ruled out {}.")
@@ -55,7 +55,8 @@ def generate_charts(count: int = 300, *, seed: int = 0, mistake_rate: float = 0.
             patients.append(patient)
         text, codes = _admission(random, patient)
         codes = _miscoded(Random(random.random()), codes, mistake_rate)
-        charts.append(Case(f"synthetic-{seed}-{number:05}", text, tuple(codes), patient.age, patient.sex, patient.id))
+        name = f"synthetic-{seed}-{number:05}"
+        charts.append(Case.of(name, text, codes, patient_id=patient.id, age=patient.age, sex=patient.sex))
     return charts
 
 

@@ -1,17 +1,16 @@
 """Loading the demo's synthetic charts."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from django.conf import settings
 
 from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
 from coding_app.charts.models import Chart, Purpose
-from coding_app.charts.services import NewChart, Result, create_charts
+from coding_app.charts.services import Result, create_charts
 from coding_app.demo.generator import generate_charts
 from coding_app.demo.summaries import load_summaries
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 
 HISTORY_CHARTS = 300
 MISTAKE_RATE = 0.08  # Gives the corpus audit something to find.
@@ -25,7 +24,7 @@ def load_demo() -> int:
     written = [summary.case for summary in load_summaries()]
     history = generate_charts(HISTORY_CHARTS, mistake_rate=MISTAKE_RATE)
     if settings.CODE_SYSTEM != "icd9cm":
-        written, history = [replace(case, codes=()) for case in written], []
+        written, history = [case.with_codes(()) for case in written], []
     added = (
         _add((case for case in written if case.codes), Purpose.CHECK)
         + _add((case for case in written if not case.codes), Purpose.CODE)
@@ -43,9 +42,5 @@ def load_demo() -> int:
 
 
 def _add(cases: Iterable[Case], purpose: Purpose) -> int:
-    charts = (
-        NewChart(case.id, case.text, case.codes, patient_id=case.patient_id, age=case.age, sex=case.sex or "")
-        for case in cases
-    )
-    outcomes = create_charts(actor=None, charts=charts, purpose=purpose, is_demo=True, source="demo")
+    outcomes = create_charts(actor=None, charts=cases, purpose=purpose, is_demo=True, source="demo")
     return sum(outcome.result == Result.CREATED for outcome in outcomes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Summary:
 def load_summaries() -> list[Summary]:
     return [
         Summary(
-            Case(f"demo-{row['id']}", row["text"], tuple(row.get("assigned", ())), row["age"], row["sex"]),
+            Case.of(f"demo-{row['id']}", row["text"], tuple(row.get("assigned", ())), age=row["age"], sex=row["sex"]),
             tuple(row["codes"]),
             tuple(Mistake(**mistake) for mistake in row.get("mistakes", ())),
         )

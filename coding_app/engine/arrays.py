@@ -1,10 +1,13 @@
 """Small array operations that numpy lacks."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -52,3 +55,39 @@ def logit(probabilities: Floats) -> Floats:
 
 def sigmoid(logits: Floats) -> Floats:
     return 1 / (1 + np.exp(-logits))
+
+
+def aligned(owners: Integers, columns: Columns, nodes: Integers) -> Columns:
+    """Columns that belong to sorted `owners`, laid out for `nodes`, with 0 for a node that has none."""
+    places, known = find(owners, nodes)
+    table = np.zeros((len(columns), len(nodes)))
+    table[:, known] = np.array(list(columns.values()))[:, places[known]]
+    return dict(zip(columns, table, strict=True))
+
+
+def aligned_rows(owners: Integers, rows: Integers, nodes: Integers) -> NDArray[np.int64]:
+    """Row numbers that belong to sorted `owners`, laid out for `nodes`, with -1 for a node that has none."""
+    places, known = find(owners, nodes)
+    laid_out = np.full(len(nodes), -1)
+    laid_out[known] = rows[places[known]]
+    return laid_out
+
+
+def sparse_rows(
+    rows: Iterable[tuple[Integers, ArrayLike]], cells: int, width: int, dtype: DTypeLike = np.float32
+) -> "csr_array":
+    """A sparse matrix from each row's columns and values, without a second copy of them."""
+    from scipy.sparse import csr_array
+
+    columns, values, starts = np.empty(cells, np.int32), np.empty(cells, dtype), [0]
+    for row_columns, row_values in rows:
+        first, after = starts[-1], starts[-1] + len(row_columns)
+        columns[first:after], values[first:after] = row_columns, row_values
+        starts.append(after)
+    return csr_array((values, columns, np.array(starts, np.int32)), shape=(len(starts) - 1, width))
+
+
+def indicators(rows: Sequence[Integers | Sequence[int]], width: int, dtype: DTypeLike = np.float64) -> "csr_array":
+    """A sparse matrix with a one in each row's listed columns."""
+    distinct = [np.unique(np.asarray(row, np.int32)) for row in rows]
+    return sparse_rows(((columns, 1) for columns in distinct), sum(map(len, distinct)), width, dtype)

@@ -28,18 +28,6 @@ DOUBTS = frozenset({Flag.UNSUPPORTED, Flag.SPECIFICITY})  # The flags that say a
 
 
 @dataclass(frozen=True)
-class Case:
-    """One chart. Codes are dotted, with the principal diagnosis first. Sex is "F", "M" or unknown."""
-
-    id: str
-    text: str = field(repr=False)
-    codes: tuple[str, ...] = ()
-    age: int | None = None
-    sex: str | None = None
-    patient_id: str = ""
-
-
-@dataclass(frozen=True)
 class Thresholds:
     """A suggestion at or above `missing` is flagged, and so is an assigned code below `unsupported`."""
 

@@ -23,6 +23,15 @@ class TrainingSettings:
     seed: int = 0
     threads: int | None = None
 
+    @property
+    def uses_signals(self) -> bool:
+        """Whether a ranker weighs all the signals, out of fold. If not, the topic model's word is final."""
+        return self.method == "full"
+
+    @property
+    def sampler_method(self) -> str:
+        return "hslda" if self.uses_signals else self.method
+
     def __post_init__(self) -> None:
         rules = [
             (self.method in METHODS, f"The method must be one of {', '.join(METHODS)}."),

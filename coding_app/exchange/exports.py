@@ -14,8 +14,7 @@ from coding_app.accounts.roles import require_role
 from coding_app.charts.models import Chart, ChartQuerySet
 from coding_app.common.errors import InputError
 from coding_app.engine.results import CodeScore
-from coding_app.formats.exported import ExportedChart, ExportedCode
-from coding_app.formats.exporting.writing import EXPORT_FORMATS
+from coding_app.formats.exporting import EXPORT_FORMATS, ExportedChart, ExportedCode
 from coding_app.review.filters import QueueFilter
 from coding_app.review.models import Decision, Origin
 
@@ -64,8 +63,9 @@ def export_charts(*, actor: User | None, selection: QueueFilter, format_name: st
 
 
 def _exported_charts(ids: list[int], with_text: bool) -> Iterator[ExportedChart]:
+    related = ["scoring", "note"] if with_text else ["scoring"]
     charts = (
-        Chart.objects.select_related("scoring", *["note"] * with_text)
+        Chart.objects.select_related(*related)
         .defer("scoring__token_topics")
         .prefetch_related(Prefetch("decisions", Decision.objects.select_related("user")))
     )
@@ -92,10 +92,7 @@ def exported_chart(chart: Chart, with_text: bool) -> ExportedChart:
             for code in codes
         ),
         text=chart.text if with_text else None,
-        patient_id=chart.patient_id,
-        age=chart.age,
-        sex=chart.sex or None,
-        discharge_date=chart.discharge_date,
+        stay=chart.stay,
         finished_at=chart.finished_at,
         is_synthetic=chart.is_demo,
     )

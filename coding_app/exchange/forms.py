@@ -4,8 +4,8 @@ from django import forms
 
 from coding_app.charts.models import Purpose
 from coding_app.exchange.models import Import
-from coding_app.formats.exporting.writing import EXPORT_FORMATS
-from coding_app.formats.tables.columns import Role
+from coding_app.formats.exporting import EXPORT_FORMATS
+from coding_app.formats.tables import Role
 from coding_app.formats.values import DateOrder
 from coding_app.review.filters import QueueFilterForm
 

@@ -11,7 +11,7 @@ from coding_app.accounts.access_log import Subject
 from coding_app.charts.models import Chart
 from coding_app.exchange.models import Mention, Original
 from coding_app.formats import FormatError, limits
-from coding_app.formats.importing.reading import Reading
+from coding_app.formats.importing import Reading
 from coding_app.terminology import load_code_system
 
 ROWS_AT_ONCE = 5_000

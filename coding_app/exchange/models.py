@@ -7,7 +7,7 @@ from django.utils import timezone
 from coding_app.accounts.access_log import Subject
 from coding_app.accounts.models import User
 from coding_app.charts.models import Chart, ChartQuerySet, Purpose
-from coding_app.formats.context import Choices
+from coding_app.formats.files import Choices
 from coding_app.formats.values import DateOrder
 from coding_app.jobs.models import Job
 

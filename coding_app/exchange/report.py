@@ -9,7 +9,7 @@ from collections.abc import Callable
 from django.core.files import File
 from django.db.models.fields.files import FieldFile
 
-from coding_app.formats.exporting.write_tables import csv_header, csv_line
+from coding_app.formats.exporting import csv_header, csv_line
 from coding_app.formats.records import Level, Notice
 
 _SHOWN_PER_LEVEL = 20

@@ -5,7 +5,7 @@ A worker runs these as jobs, and `import_charts` runs them in the terminal. Each
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -16,14 +16,14 @@ from coding_app.accounts.access_log import record_access
 from coding_app.accounts.models import Action
 from coding_app.charts.models import Chart
 from coding_app.charts.services import CHARTS_PER_TRANSACTION, delete_charts
-from coding_app.common.errors import InputError
+from coding_app.common.errors import FormatError, InputError
 from coding_app.exchange import mentions
 from coding_app.exchange.models import Import, Original
 from coding_app.exchange.originals import remove_originals, remove_report
 from coding_app.exchange.report import Report
 from coding_app.exchange.storing import Storer
-from coding_app.formats.importing.reading import Reading
-from coding_app.formats.records import FormatError, Level, Notice, Place, Record
+from coding_app.formats.importing import Reading
+from coding_app.formats.records import Level, Notice, Place, Record
 from coding_app.terminology import load_code_system
 
 Progress = Callable[[float, str], None]
@@ -165,10 +165,9 @@ def _chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def _glimpse(record: Record) -> dict[str, Any]:
-    facts = {
-        name: value for name, value in asdict(record).items() if name in ("id", "codes", "patient_id", "age", "sex")
-    }
-    return facts | {"date": str(record.discharge_date or ""), "text": record.text[:160]}
+    stay = record.stay
+    facts = {"id": record.id, "codes": record.codes, "patient_id": stay.patient_id, "age": stay.age, "sex": stay.sex}
+    return facts | {"date": str(stay.discharge_date or ""), "text": record.text[:160]}
 
 
 def _layouts(reading: Reading) -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ from coding_app.common.errors import InputError
 from coding_app.exchange.models import Import, Original
 from coding_app.exchange.originals import remove_originals, remove_report
 from coding_app.formats import limits
-from coding_app.formats.tables import columns as table_columns
+from coding_app.formats.tables import Role as ColumnRole
 from coding_app.formats.values import DateOrder
 from coding_app.jobs import services as jobs
 
@@ -95,7 +95,7 @@ def _choose(batch: Import, purpose: str, columns: Columns, date_order: str) -> N
     for what, given, allowed in (
         ("purpose", {purpose}, Purpose.values),
         ("date order", {date_order} - {""}, list(DateOrder)),
-        ("role of a column", roles, list(table_columns.Role)),
+        ("role of a column", roles, list(ColumnRole)),
     ):
         if not given <= set(allowed):
             raise InputError(f"The {what} must be one of {', '.join(allowed)}.")

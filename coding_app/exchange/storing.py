@@ -7,26 +7,13 @@ from django.db import transaction
 
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart, Purpose
-from coding_app.charts.services import NewChart, Result, add_addendum, create_charts, delete_charts, lock
+from coding_app.charts.services import Result, add_addendum, create_charts, delete_charts, lock
 from coding_app.charts.validation import date_remarks
 from coding_app.common.errors import InputError
+from coding_app.encounter import BETWEEN_DOCUMENTS, Case
 from coding_app.exchange.models import Encounter, Import
 from coding_app.exchange.report import Report
 from coding_app.formats.records import Change, Level, Notice, Record
-
-
-def new_chart(record: Record, original: str = "", original_name: str = "") -> NewChart:
-    return NewChart(
-        external_id=record.id,
-        text=record.text,
-        codes=record.codes,
-        patient_id=record.patient_id,
-        age=record.age,
-        sex=record.sex,
-        discharge_date=record.discharge_date,
-        original=original,
-        original_name=original_name,
-    )
 
 
 class Storer:
@@ -54,7 +41,7 @@ class Storer:
 
     def _remark_on_date(self, record: Record) -> None:
         """Once: in de-identified data every date is shifted."""
-        if not self._has_future_date and (remarks := date_remarks(record.discharge_date)):
+        if not self._has_future_date and (remarks := date_remarks(record.stay.discharge_date)):
             self._has_future_date = True
             self._tell(record, Level.SUMMARY, f"{remarks[0]} Later charts with such a date are not listed.")
 
@@ -78,9 +65,9 @@ class Storer:
             record
             for record in records
             if record.id in from_earlier_attempt
-            or not self._joins(record, encounters.get((record.patient_id, record.encounter)))
+            or not self._joins(record, encounters.get((record.stay.patient_id, record.encounter)))
         ]
-        charts = map(self._new_chart, records)
+        charts = map(self._with_original, records)
         outcomes = create_charts(
             actor=self._batch.created_by, charts=charts, purpose=self._batch.purpose, source=self._batch.source
         )
@@ -97,20 +84,20 @@ class Storer:
                 self._tell(record, Level.SKIPPED, outcome.message)
         _remember_encounters(created)
 
-    def _new_chart(self, record: Record) -> NewChart:
+    def _with_original(self, record: Record) -> Case:
         """A chart links to its original only if that holds no other chart."""
         is_whole_file = record.place.file in self._originals and not (record.place.row or record.place.position)
         if is_whole_file:
-            return new_chart(record, self._originals[record.place.file], record.place.file)
-        return new_chart(record)
+            return record.with_original(self._originals[record.place.file], record.place.file)
+        return record
 
     def _joins(self, record: Record, encounter: Encounter | None) -> bool:
         """Apply a message to the chart that an earlier import made for its encounter, if it belongs there."""
         if encounter is None:
             return False
         chart, is_replacement = encounter.chart, record.change == Change.REPLACEMENT
-        new_text = "\n\n".join(piece for piece in record.pieces if piece not in chart.text)
-        if is_replacement and len(record.pieces) == 1 and not record.documents <= set(encounter.documents):
+        new_text = BETWEEN_DOCUMENTS.join(each.text for each in record.documents if each.text not in chart.text)
+        if is_replacement and len(record.documents) == 1 and not record.document_ids <= set(encounter.documents):
             new_text = record.text  # A replacement may do no more than take words out.
         if new_text == record.text and record.change not in (Change.ADDENDUM, Change.REPLACEMENT):
             return False
@@ -122,15 +109,15 @@ class Storer:
             return True
         try:
             with transaction.atomic():
-                if is_replacement and record.documents >= set(encounter.documents) and self._replace(record, chart):
+                if is_replacement and record.document_ids >= set(encounter.documents) and self._replace(record, chart):
                     message = f"It replaces the note of chart {chart}."
                 else:
                     add_addendum(actor=self._batch.created_by, chart=chart, text=new_text)
-                    encounter.documents = sorted(record.documents.union(encounter.documents))
+                    encounter.documents = sorted(record.document_ids.union(encounter.documents))
                     encounter.save()
-                    message = f"It is added to chart {chart} as an addendum." + is_replacement * (
-                        " It is a replacement, but the chart has been worked on or holds other documents."
-                    )
+                    message = f"It is added to chart {chart} as an addendum."
+                    if is_replacement:
+                        message += " It is a replacement, but the chart has been worked on or holds other documents."
         except InputError as error:
             self._tell(record, Level.SKIPPED, str(error))
         else:
@@ -142,19 +129,13 @@ class Storer:
         untouched = Chart.objects.filter(pk=lock(chart).pk).untouched()
         if not untouched.exists():
             return False
-        record = replace(
-            record,
-            id=chart.external_id,
-            codes=tuple(chart.submitted_codes),
-            age=chart.age,
-            sex=chart.sex or record.sex,
-            discharge_date=chart.discharge_date or record.discharge_date,
-        )
+        record = replace(record, id=chart.external_id, stay=chart.stay.completed_by(record.stay))
+        record = record.with_codes(chart.submitted_codes)
         # The earlier file stays with its own import, so it must not go with the chart.
         untouched.update(original="")
         delete_charts(actor=self._batch.created_by, charts=untouched)
         [outcome] = create_charts(
-            actor=self._batch.created_by, charts=[new_chart(record)], purpose=chart.purpose, source=chart.source
+            actor=self._batch.created_by, charts=[record], purpose=chart.purpose, source=chart.source
         )
         if outcome.result is not Result.CREATED:
             raise InputError(outcome.message)
@@ -173,7 +154,7 @@ def _remember_encounters(records: list[Record]) -> None:
     named = {record.id: record for record in records if record.encounter}
     Encounter.objects.bulk_create(
         [
-            Encounter(chart_id=pk, name=named[name].encounter[:200], documents=sorted(named[name].documents))
+            Encounter(chart_id=pk, name=named[name].encounter[:200], documents=sorted(named[name].document_ids))
             for pk, name in Chart.objects.filter(external_id__in=named).values_list("pk", "external_id")
         ],
         ignore_conflicts=True,

@@ -1,7 +1,6 @@
 """The stated limits. Each is far above real use, and is there so that a runaway file is refused quickly."""
 
-from coding_app.common.errors import TooLarge
-from coding_app.formats.records import FormatError
+from coding_app.common.errors import FormatError, TooLarge
 
 MEGABYTE = 1024 * 1024
 

@@ -2,21 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
-from coding_app.common.errors import InputError
+from coding_app.encounter import Case, Stay
 
 
-class FormatError(InputError):
-    """A file, or one row of it, cannot be read. The message says why and what to do."""
-
-    def in_file(self, name: str) -> "FormatError":
-        return FormatError(f"{name}: {self}")
-
-
-class Mention(NamedTuple):
+class Identity(NamedTuple):
     """An id of a chart or encounter in a file, with the patient's id that stands beside it. Either may be empty."""
 
     chart_id: str
@@ -69,46 +61,49 @@ class Change(StrEnum):
 
 @dataclass
 class Part:
-    """What one row, message or document says about a chart: a note, codes, facts about the patient, or several."""
+    """What one row, message or document says about a chart: a note, codes, facts about the stay, or several.
+
+    `dates` are as written, by name: whether the day comes first is known only at the end of the table. Besides those
+    of a `Stay` they may hold "birth_date" and "written_date", from which the age is worked out.
+    """
 
     place: Place
     id: str = ""
     text: str | None = field(default=None, repr=False)
     codes: list[str] = field(default_factory=list)
     encounter: str = ""
-    patient_id: str = ""
-    age: int | None = None
-    sex: str | None = None
-    birth_date: str = ""  # As written: whether the day comes first is known only at the end of the table.
-    discharge_date: str = ""
-    written_date: str = ""
+    stay: Stay = Stay()
+    dates: dict[str, str] = field(default_factory=dict)
     order: float = 0
-    change: str = Change.WHOLE
+    change: Change = Change.WHOLE
     document: str = ""
     parent_document: str = ""
     named_by_file: bool = False
     doubt: str = ""
 
+    @property
+    def chart_id(self) -> str:
+        return self.id or self.encounter
+
+    @property
+    def document_ids(self) -> set[str]:
+        return {self.document, self.parent_document} - {""}
+
+    def is_of_another_patient_than(self, other: "Part") -> bool:
+        return len({self.stay.patient_id, other.stay.patient_id} - {""}) > 1
+
 
 @dataclass(frozen=True)
-class Record:
-    """One chart as read. Codes are dotted. Sex is "F", "M" or None. An age masked for privacy is 90.
+class Record(Case):
+    """A case as it was read, with where it came from. Its codes are dotted.
 
-    `encounter` and `documents` are the ids by which a later HL7 message or FHIR resource may refer to this chart.
-    `pieces` are the texts that were joined. `change` says how they bear on a chart that is already stored.
+    `encounter` and `document_ids` are those by which a later HL7 message or FHIR resource may refer to this chart.
+    `change` says how its documents bear on a chart that is already stored.
     `doubt` is set when a code had to be left out, so that `codes` is not the chart's whole list.
     """
 
-    id: str
-    text: str = field(repr=False)
-    codes: tuple[str, ...] = ()
-    patient_id: str = ""
-    age: int | None = None
-    sex: str | None = None
-    discharge_date: date | None = None
     encounter: str = field(default="", compare=False)
-    documents: frozenset[str] = field(default=frozenset(), compare=False)
-    pieces: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    change: str = field(default=Change.WHOLE, compare=False)
+    document_ids: frozenset[str] = field(default=frozenset(), compare=False)
+    change: Change = field(default=Change.WHOLE, compare=False)
     doubt: str = field(default="", compare=False)
     place: Place = field(default=Place(""), compare=False)

@@ -4,7 +4,8 @@ import re
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 
-OLDEST_AGE = 124
+from coding_app.encounter import OLDEST_AGE
+
 MASKED_AGE = 90  # De-identified data shifts ages over 89 to about 300. They mean "90 or over".
 MISSING = {"", "-", "na", "n/a", "nan", "nat", "none", "null", "unknown", "unk", "\\n", "#n/a", "___"}
 

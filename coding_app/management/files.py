@@ -11,7 +11,7 @@ from django.conf import settings
 from tqdm import tqdm
 
 from coding_app.common.errors import InputError
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 from coding_app.formats import read_files
 from coding_app.terminology import CODE_SYSTEMS, CodeSystem, load_code_system, read_hierarchy
 
@@ -44,8 +44,7 @@ def warn(message: str) -> None:
 
 
 def read_cases(paths: Sequence[Path], system: CodeSystem) -> Iterator[Case]:
-    for record in read_files(paths, system, warn=warn):
-        yield Case(record.id, record.text, tuple(record.codes), record.age, record.sex, record.patient_id or "")
+    return read_files(paths, system, warn=warn)
 
 
 @contextmanager

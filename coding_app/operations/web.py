@@ -12,7 +12,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 from coding_app.terminology import load_code_system
-from coding_app.terminology.book.search import search_codes
+from coding_app.terminology.book import search_codes
 
 THREADS = 8
 LARGEST_REQUEST_BYTES = 16 * 2**30  # Above the readers' own limits, whose refusals are clearer.

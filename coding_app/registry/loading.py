@@ -9,15 +9,15 @@ from django.core.files.storage import default_storage
 from coding_app.registry.models import ModelVersion
 
 if TYPE_CHECKING:
-    from coding_app.engine.models.model import Model
-    from coding_app.engine.scoring.scorer import Scorer
+    from coding_app.engine.models import Model
+    from coding_app.engine.scoring import Scorer
 
 _loading = threading.Lock()  # Fifty requests that arrive together should read the file once.
 
 
 @lru_cache(maxsize=3)
 def _model(file_name: str) -> "Model":
-    from coding_app.engine.models.model_file import load_model
+    from coding_app.engine.models import load_model
 
     with default_storage.open(file_name) as stream:
         return load_model(cast(BinaryIO, stream))
@@ -25,7 +25,7 @@ def _model(file_name: str) -> "Model":
 
 @lru_cache(maxsize=2)
 def _scorer(file_name: str) -> "Scorer":
-    from coding_app.engine.scoring.scorer import Scorer
+    from coding_app.engine.scoring import Scorer
 
     scorer = Scorer(_model(file_name))
     scorer.warm_up()

@@ -65,7 +65,7 @@ def register_model(
 
     `trained_on` holds a chart's primary key and its patient id for each chart that the model learned from.
     """
-    from coding_app.engine.models.model_file import load_model
+    from coding_app.engine.models import load_model
 
     require_role(actor, Role.ADMIN)
     model = load_model(path)

@@ -28,7 +28,7 @@ def request_starter() -> None:
 
 
 def install_starter(job: RunningJob) -> None:
-    from coding_app.engine.training.starter import starter_path
+    from coding_app.engine.training import starter_path
 
     if _is_wanted():
         path = starter_path(settings.CODE_SYSTEM, progress=job.progress)

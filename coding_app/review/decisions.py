@@ -18,8 +18,7 @@ from coding_app.review.changes import changing
 from coding_app.review.edits import check_chart
 from coding_app.review.flags import review_flags
 from coding_app.review.models import Decision, Origin, Override, PresentOnAdmission, UndoStep, Verdict
-from coding_app.terminology.claims.edits import RULE_NAMES
-from coding_app.terminology.claims.poa import is_poa_exempt
+from coding_app.terminology.claims import RULE_NAMES, is_poa_exempt
 
 Kind = Event.Kind
 

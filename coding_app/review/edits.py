@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from coding_app.charts.models import Chart
 from coding_app.review.models import Override
-from coding_app.terminology.claims.edits import Violation, check_codes
+from coding_app.terminology.claims import Violation, check_codes
 
 
 @dataclass(frozen=True)

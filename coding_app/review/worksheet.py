@@ -9,7 +9,7 @@ from coding_app.review.edits import Edit, check_chart
 from coding_app.review.highlights import Highlight
 from coding_app.review.models import Decision, Origin, Verdict
 from coding_app.review.topic_view import Node, Tree
-from coding_app.terminology.claims.poa import is_poa_exempt
+from coding_app.terminology.claims import is_poa_exempt
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from coding_app.terminology import CodeSystem
+from coding_app.terminology.systems import ICD9_SHAPE, ICD10_SHAPE
+from coding_app.terminology.tree import CodeSystem
 
 _NO_CODE = {"", "-", "--", ".", "na", "n/a", "nan", "none", "null", "nil", "\\n", "[]", "#n/a"}
-_ICD9 = re.compile(r"(\d{3}|V\d{2})(\.?\d{1,2})?|E\d{3}(\.?\d)?")
-_ICD10 = re.compile(r"[A-Z]\d[0-9A-Z](\.?[0-9A-Z]{1,4})?")
-_ICD9_ONLY = re.compile(r"\d{3}(\.?\d{1,2})?|E\d{3}\.\d")
-_PROCEDURE = re.compile(r"\d\d\.\d\d?")
-_SHORT_NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})?")
-# Without its dot, an ICD-10 endocrine code such as E87.2 spells an ICD-9 external cause.
-_E_CODE_OF_EITHER = re.compile(r"E(0[0-3]|8[3-9])\d{1,2}")
 _CODE_LIKE = re.compile(r"(?=.*\d)[0-9A-Z][0-9A-Z.]{0,11}")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.])([A-Za-z]?\d{2,3}),(\d{1,2})(?![\w.])")
 _LIST_MARKER = re.compile(r"^\s*(?:\d{1,2}[.)]\s+|[-*•]\s+)")
@@ -52,19 +44,19 @@ class ParsedCodes:
         self.left_out.append(problem)
 
 
-def parse_codes(text: str, system: "CodeSystem") -> ParsedCodes:
+def parse_codes(text: str, system: CodeSystem) -> ParsedCodes:
     """Read a list of codes, with any separators and with or without titles. It never raises."""
-    if system.name == "custom" and text.strip() not in system:
+    if system.scheme.has_free_labels and text.strip() not in system:
         return parse_code_list([label.strip("[]'\" ") for label in re.split(r"[;,|\r\n]", text)], system)
     return parse_code_list([text], system)
 
 
-def parse_code_list(entries: Iterable[str | NumericCell], system: "CodeSystem") -> ParsedCodes:
+def parse_code_list(entries: Iterable[str | NumericCell], system: CodeSystem) -> ParsedCodes:
     """Read the cells or list items that hold one chart's codes. An item is one whole label of a custom hierarchy."""
     parsed = ParsedCodes()
     written: list[str] = []
     for entry in entries:
-        if system.name == "custom":
+        if system.scheme.has_free_labels:
             label = entry.strip() if isinstance(entry, str) else entry.shown or f"{entry.value:f}"
             written += [label] if label in system or label.lower() not in _NO_CODE else []
         elif isinstance(entry, NumericCell):
@@ -72,20 +64,16 @@ def parse_code_list(entries: Iterable[str | NumericCell], system: "CodeSystem") 
         else:
             written += _written_codes(entry, system, parsed)
 
-    icd10_list = (
-        system.name == "icd9cm"
-        and any(_is_icd10(raw, system) for raw in written)
-        and not any(raw[0].isdigit() for raw in written)
-    )
+    objections = system.scheme.objections(written, system)
     kept: dict[str, None] = {}
     for raw in written:
-        if system.name == "icd9cm" and _PROCEDURE.fullmatch(raw) and f"0{raw}" not in system:
+        if system.scheme.is_procedure(raw, system):
             parsed.leave_out(f"{raw} is a procedure, not a diagnosis; it is left out.", may_be_diagnosis=False)
             continue
-        if objection := _objection(raw, system, icd10_list):
-            parsed.leave_out(objection)
+        if raw in objections:
+            parsed.leave_out(f"{raw} {objections[raw]}")
             continue
-        code = raw if system.name == "custom" else system.normalise(raw)
+        code = system.normalise(raw)
         if code in kept:
             parsed.problems.append(f"{code} is given twice; it is kept once.")
         elif remark := _remark(code, system):
@@ -95,7 +83,7 @@ def parse_code_list(entries: Iterable[str | NumericCell], system: "CodeSystem") 
     return parsed
 
 
-def _written_codes(text: str, system: "CodeSystem", parsed: ParsedCodes) -> Iterator[str]:
+def _written_codes(text: str, system: CodeSystem, parsed: ParsedCodes) -> Iterator[str]:
     for line in text.splitlines():
         if line.strip().lower() in _NO_CODE:
             continue
@@ -123,9 +111,9 @@ def _written_codes(text: str, system: "CodeSystem", parsed: ParsedCodes) -> Iter
             parsed.leave_out(f"An entry among the codes is not an {system.label} code; it is left out.")
 
 
-def _ends_title(token: str, before: str, after: str, system: "CodeSystem") -> bool:
+def _ends_title(token: str, before: str, after: str, system: CodeSystem) -> bool:
     """Tell the next code from the numbers in a title, such as "vitamin B12" and "2,500 grams"."""
-    if not (_ICD9.fullmatch(token) or _ICD10.fullmatch(token)):
+    if not (ICD9_SHAPE.fullmatch(token) or ICD10_SHAPE.fullmatch(token)):
         return False
     if "." in token:
         return True
@@ -134,17 +122,17 @@ def _ends_title(token: str, before: str, after: str, system: "CodeSystem") -> bo
     return bool(re.search(r"[;|]|,[\s'\"]", before) and _STARTS_TITLE.match(after.lstrip("'\"]")))
 
 
-def _from_number(cell: NumericCell, system: "CodeSystem", parsed: ParsedCodes) -> list[str]:
+def _from_number(cell: NumericCell, system: CodeSystem, parsed: ParsedCodes) -> list[str]:
     if not cell.value.is_finite() or not 0 < cell.value < 100_000 or cell.value.adjusted() < -2:
         parsed.leave_out("A number among the codes is not a code; it is left out.")
         return []
     plain = f"{cell.value.normalize():f}"
     whole, _, fraction = plain.partition(".")
-    if system.name != "icd9cm":
+    if not system.scheme.has_numeric_codes:
         return [plain]
     shown_whole, dot, shown_fraction = cell.shown.partition(".")
     shown = f"{shown_whole.zfill(3)}.{shown_fraction}" if dot else cell.shown
-    if cell.shown not in ("", plain) and _ICD9.fullmatch(shown) and system.normalise(shown) in system:
+    if cell.shown not in ("", plain) and ICD9_SHAPE.fullmatch(shown) and system.normalise(shown) in system:
         return [shown]
 
     dotted = [f"{whole.zfill(3)}.{fraction.ljust(width, '0')}".rstrip(".") for width in range(len(fraction), 3)]
@@ -162,32 +150,9 @@ def _from_number(cell: NumericCell, system: "CodeSystem", parsed: ParsedCodes) -
     return readings or [plain]
 
 
-def _is_icd10(raw: str, system: "CodeSystem") -> bool:
-    if not _ICD10.fullmatch(raw):
-        return False
-    if not _ICD9.fullmatch(raw):
-        return True
-    return raw[0] == "E" and raw[:4] not in system
-
-
-def _objection(raw: str, system: "CodeSystem", icd10_list: bool) -> str:
-    """Why keeping this entry would misread it, if it would."""
-    if system.name == "icd10cm" and _ICD9_ONLY.fullmatch(raw):
-        return f"{raw} is an ICD-9 code, and these charts are in {system.label}; it is left out."
-    if system.name != "icd9cm":
-        return ""
-    if _is_icd10(raw, system):
-        return f"{raw} is an ICD-10 code, and these charts are in {system.label}; it is left out."
-    if icd10_list and _E_CODE_OF_EITHER.fullmatch(raw):
-        return f"{raw} stands among ICD-10 codes and may be one itself; it is left out. Write it with its dot."
-    if _SHORT_NUMBER.fullmatch(raw):
-        return f"{raw} is a procedure code, or a diagnosis that has lost its leading zeros; it is left out."
-    return ""
-
-
-def _remark(code: str, system: "CodeSystem") -> str:
+def _remark(code: str, system: CodeSystem) -> str:
     if code not in system:
         return f"{code[:80]} is not in the {system.label} code set; it is kept and flagged."
-    if system.name != "custom" and not system.is_billable(code):
+    if not system.scheme.has_free_labels and not system.is_billable(code):
         return f"{code} is not billable; it is kept as written. More specific: {', '.join(system.children(code))}."
     return ""

@@ -1,32 +1,22 @@
 """A code system as a tree."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-CUSTOM = "custom"
-LABELS = {"icd9cm": "ICD-9-CM", "icd10cm": "ICD-10-CM", CUSTOM: "the custom hierarchy"}
-
-
-def dotted(system_name: str, raw: str) -> str:
-    """Put the dot where the system puts it. A dot already there stays: 96.04 is not 960.4."""
-    if system_name == CUSTOM:
-        return raw.strip()
-    code = raw.strip().upper().removesuffix(".")
-    head = 4 if system_name == "icd9cm" and code.startswith("E") else 3
-    if "." in code or "-" in code or len(code) <= head:
-        return code
-    return f"{code[:head]}.{code[head:]}"
+from coding_app.terminology.scheme import Entry, Scheme
 
 
 class CodeSystem:
     """Codes with their titles. A parent comes before its children, and top-level codes have parent -1."""
 
-    def __init__(self, name: str, codes: Sequence[str], titles: Sequence[str], parents: Sequence[int]) -> None:
-        self.name = name
-        self.label = LABELS[name]
+    def __init__(self, scheme: Scheme, codes: Sequence[str], titles: Sequence[str], parents: Sequence[int]) -> None:
+        self.scheme = scheme
+        self.name = scheme.name
+        self.label = scheme.label
         self.codes = tuple(codes)
         self.titles = tuple(titles)
         self.parents: NDArray[np.int32] = np.asarray(parents, dtype=np.int32)
@@ -36,6 +26,13 @@ class CodeSystem:
         if np.any(self.parents >= np.arange(len(self.codes))) or np.any(self.parents < -1):
             raise ValueError("parents must come before their children")
 
+    @classmethod
+    def from_entries(cls, scheme: Scheme, entries: Sequence[Entry]) -> "CodeSystem":
+        nodes = {"": -1} | {entry.code: node for node, entry in enumerate(entries)}
+        codes = [entry.code for entry in entries]
+        titles = [entry.title for entry in entries]
+        return cls(scheme, codes, titles, [nodes[entry.parent] for entry in entries])
+
     def __contains__(self, code: object) -> bool:
         return code in self.index
 
@@ -44,7 +41,7 @@ class CodeSystem:
 
     def normalise(self, raw: str) -> str:
         """The code as this system writes it, whether or not it is in the set. Never padded."""
-        return dotted(self.name, raw)
+        return self.scheme.spell(raw)
 
     def title(self, code: str) -> str:
         """Empty for a code outside the set."""
@@ -80,7 +77,26 @@ class CodeSystem:
 
     def is_assignable(self, code: str) -> bool:
         """Whether a chart can carry it, billable or not. Chapters and sections cannot be assigned."""
-        return code in self and (self.name == CUSTOM or "-" not in code)
+        return code in self and self.scheme.is_assignable(code)
+
+    def paths(self, nodes: NDArray[np.integer]) -> NDArray[np.int64]:
+        """A row for each node: itself, its parent, and so on, padded with at least one -1."""
+        levels = [np.asarray(nodes, dtype=np.int64)]
+        while np.any(levels[-1] >= 0):
+            levels.append(np.where(levels[-1] >= 0, self.parents[levels[-1]], -1))
+        return np.stack(levels, axis=1)
+
+    def category_sums(self, values: NDArray[np.number], nodes: NDArray[np.integer]) -> NDArray[np.float64]:
+        """For each of `nodes`, the sum over its whole category of `values`, which has one for every node."""
+        nonzero = np.flatnonzero(values != 0)
+        sums = np.bincount(self.categories[nonzero], values[nonzero].astype(np.float64), len(self))
+        return sums[self.categories[nodes]].astype(np.float64)
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells one tree from another of the same name: a model keeps the tree that it was trained on."""
+        content = "\n".join(self.codes + self.titles).encode() + self.parents.tobytes()
+        return hashlib.blake2b(content, digest_size=6).hexdigest()
 
     @cached_property
     def leaves(self) -> NDArray[np.bool_]:

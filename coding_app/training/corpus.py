@@ -9,7 +9,7 @@ from django.conf import settings
 
 from coding_app.charts.models import Chart, ChartQuerySet, State
 from coding_app.common.errors import InputError
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 from coding_app.terminology import load_code_system
 
 HELD_OUT_SHARE = 0.2  # Raising it would hold out patients whom earlier models learned from.

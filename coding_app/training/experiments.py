@@ -20,7 +20,7 @@ def shared_workspace() -> Path:
 
 
 def run_fit_job(job: RunningJob, *, experiment: str, method: str, mu: float) -> None:
-    from coding_app.engine.experiments.fits import run_fit
+    from coding_app.engine.experiments import run_fit
 
     run_fit(shared_workspace(), f"{experiment}/{method}@{mu}", job.progress)
 

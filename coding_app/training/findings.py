@@ -1,7 +1,8 @@
 """What a corpus audit takes from a coded chart's scores. No Django."""
 
-from coding_app.engine.models.model import Model
-from coding_app.engine.results import Case, CodeScore, Flag, Scores
+from coding_app.encounter import Case
+from coding_app.engine.models import Model
+from coding_app.engine.results import CodeScore, Flag, Scores
 
 _EVEN = 0.5
 

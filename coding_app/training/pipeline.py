@@ -121,7 +121,7 @@ def _snapshot(retraining: Retraining) -> Path:
 
 
 def _prepare(job: RunningJob, step: Step) -> None:
-    from coding_app.engine.training.stages import prepare
+    from coding_app.engine.training import prepare
 
     corpus = load_corpus(is_demo=step.retraining.is_demo)
     corpus.require_enough()
@@ -131,7 +131,7 @@ def _prepare(job: RunningJob, step: Step) -> None:
     folder = Path(tempfile.mkdtemp(dir=step.retraining.folder))
     sources = {
         "fingerprint": fingerprint(cases.values()),
-        "trained_on": [(chart_id, case.patient_id) for chart_id, case in cases.items()],
+        "trained_on": [(chart_id, case.stay.patient_id) for chart_id, case in cases.items()],
     }
     (folder / "sources.json").write_text(json.dumps(sources))
     (folder / "engine").mkdir()
@@ -145,7 +145,7 @@ def _prepare(job: RunningJob, step: Step) -> None:
 
 
 def _train(job: RunningJob, step: Step) -> None:
-    from coding_app.engine.training.stages import run_unit
+    from coding_app.engine.training import run_unit
 
     next_save = 0.0
 
@@ -172,8 +172,8 @@ def _train(job: RunningJob, step: Step) -> None:
 
 
 def _assemble(job: RunningJob, step: Step) -> None:
-    from coding_app.engine.models.model_file import save_model
-    from coding_app.engine.training.stages import assemble
+    from coding_app.engine.models import save_model
+    from coding_app.engine.training import assemble
 
     folder = _snapshot(step.retraining)
     model = assemble(folder / "engine", progress=lambda fraction, _: job.progress(fraction))

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from coding_app.common.errors import InputError
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 from coding_app.jobs.models import Job
 from coding_app.jobs.running import RunningJob
 from coding_app.jobs.services import enqueue
@@ -58,7 +58,7 @@ def unseen_cases(corpus: Corpus, training: list[Case], versions: list[ModelVersi
 
 
 def write_report(job: RunningJob, *, report_id: int) -> None:
-    from coding_app.engine.evaluation.comparison import ACTIVE, CANDIDATE, compare
+    from coding_app.engine.evaluation import ACTIVE, CANDIDATE, compare
 
     report = Report.objects.select_related("version", "against").get(pk=report_id)
     if report.figures:

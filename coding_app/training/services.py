@@ -17,7 +17,7 @@ from coding_app.accounts.models import Action, Role, User
 from coding_app.accounts.roles import require_role
 from coding_app.charts.models import Chart
 from coding_app.common.errors import InputError
-from coding_app.engine.models.model_file import load_model
+from coding_app.engine.models import load_model
 from coding_app.engine.settings import TrainingSettings
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.services import cancel, enqueue

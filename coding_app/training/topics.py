@@ -10,7 +10,7 @@ from django.conf import settings
 from coding_app.charts.models import Chart, ChartQuerySet, TopicMix
 from coding_app.charts.topics import POOL_SIZE
 from coding_app.engine.arrays import top
-from coding_app.engine.models.model import Model
+from coding_app.engine.models import Model
 from coding_app.jobs.models import Job, Priority
 from coding_app.jobs.running import RunningJob
 from coding_app.jobs.services import enqueue
@@ -123,7 +123,7 @@ def current_coherence(version: ModelVersion) -> tuple[Coherence | None, bool]:
 
 
 def measure_coherence(job: RunningJob, *, version_id: int) -> None:
-    from coding_app.engine.reading.vocabulary import Vocabulary
+    from coding_app.engine.reading import Vocabulary
 
     model = model_for(ModelVersion.objects.get(pk=version_id))
     vocabulary = Vocabulary(model.vocabulary)

@@ -12,7 +12,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 from coding_app.accounts.tokens import create_token
 from coding_app.api.urls import api
-from coding_app.charts.services import NewChart, create_chart
+from coding_app.charts.services import create_chart
+from coding_app.encounter import Case
 from tests.exchange.helpers import score
 
 EXAMPLES_PER_ROUTE = 20
@@ -30,7 +31,7 @@ def open_connection():
 
 @pytest.mark.slow
 def test_no_request_causes_a_server_error(admin, open_connection):
-    create_chart(actor=admin, chart=NewChart("A1", "Has CHF.", ["486"]))
+    create_chart(actor=admin, chart=Case.of("A1", "Has CHF.", ["486"]))
     score("A1")
     headers = {"Authorization": f"Bearer {create_token(actor=None, owner=admin, name='test')}"}
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", get_wsgi_application())

@@ -4,7 +4,8 @@ import itertools
 
 from coding_app.charts.models import Chart
 from coding_app.charts.scoring import store_scores
-from coding_app.charts.services import NewChart, create_chart
+from coding_app.charts.services import create_chart
+from coding_app.encounter import Case
 from coding_app.engine.results import CodeScore, Scores, ShortlistEntry, Span
 from coding_app.registry.models import ModelVersion
 from coding_app.registry.services import activate, active_version
@@ -61,8 +62,8 @@ def new_version(**fields):
     return version
 
 
-def waiting_chart(name=None, *, text=NOTE, codes=SUBMITTED, purpose=None, is_demo=False, **patient):
-    new = NewChart(name or f"C{next(_numbers)}", text, codes, **patient)
+def waiting_chart(name=None, *, text=NOTE, codes=SUBMITTED, purpose=None, is_demo=False, original="", **patient):
+    new = Case.of(name or f"C{next(_numbers)}", text, codes, **patient).with_original(original, "")
     return create_chart(actor=None, chart=new, purpose=purpose, is_demo=is_demo)[0]
 
 

@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 
 from coding_app.charts.errors import ChartConflict
 from coding_app.charts.models import Chart, Note, Purpose, State
-from coding_app.charts.services import NewChart, Result, add_addendum, create_chart, create_charts, delete_charts
+from coding_app.charts.services import Result, add_addendum, create_chart, create_charts, delete_charts
 from coding_app.common.errors import InputError
+from coding_app.encounter import Case
 from coding_app.jobs.models import Job, Priority
 from coding_app.review import claims, decisions, workflow
 from tests.charts.samples import NOTE, fresh, scored_chart, waiting_chart
@@ -17,17 +18,17 @@ pytestmark = pytest.mark.django_db
 
 
 def test_the_same_chart_again_is_no_duplicate_even_after_an_addendum(coder):
-    chart, created = create_chart(actor=coder, chart=NewChart("A1", "Text.", ["4280", "428.0", "v3000"]))
+    chart, created = create_chart(actor=coder, chart=Case.of("A1", "Text.", ["4280", "428.0", "v3000"]))
     assert created and chart.codes == ["428.0", "V30.00"] and chart.purpose == Purpose.CHECK
     add_addendum(actor=coder, chart=chart, text="More.")
-    assert create_chart(actor=coder, chart=NewChart("A1", "Text.", ["428.0", "V30.00"])) == (chart, False)
+    assert create_chart(actor=coder, chart=Case.of("A1", "Text.", ["428.0", "V30.00"])) == (chart, False)
 
 
 @pytest.mark.parametrize("other", [{"text": "Other."}, {"codes": ["486"]}, {"age": 50}, {"patient_id": "P"}])
 def test_the_same_id_with_other_content_is_a_conflict(coder, other):
-    create_chart(actor=coder, chart=NewChart("A1", "Text."))
+    create_chart(actor=coder, chart=Case.of("A1", "Text."))
     with pytest.raises(ChartConflict, match="A1 is already here with other content"):
-        create_chart(actor=coder, chart=NewChart(**{"external_id": "A1", "text": "Text."} | other))
+        create_chart(actor=coder, chart=Case.of(**{"id": "A1", "text": "Text."} | other))
     assert Chart.objects.get().text == "Text."
 
 
@@ -38,7 +39,7 @@ def test_the_same_id_with_other_content_is_a_conflict(coder, other):
         ({"text": "a\0b"}, "U\\+0000 at position 1"),
         ({"text": "a\ud83d"}, "U\\+D83D"),
         ({"text": "a" * 1_000_001}, "limit is 1,000,000"),
-        ({"external_id": ""}, "id is empty"),
+        ({"id": ""}, "id is empty"),
         ({"codes": ["."]}, "A code is empty"),
         ({"codes": ["486"] * 501}, "limit is 500"),
         ({"age": -1}, "The age must be"),
@@ -47,12 +48,12 @@ def test_the_same_id_with_other_content_is_a_conflict(coder, other):
 )
 def test_bad_input_is_refused_by_name(coder, fault, message):
     with pytest.raises(InputError, match=message):
-        create_chart(actor=coder, chart=NewChart(**{"external_id": "A1", "text": "Text."} | fault))
+        create_chart(actor=coder, chart=Case.of(**{"id": "A1", "text": "Text."} | fault))
     assert not Chart.objects.exists()
 
 
 def test_a_stream_gets_one_outcome_for_each_chart_in_order():
-    charts = [NewChart("a", "x", ["486"]), NewChart("b", "x"), NewChart("a", "x", ["486"]), NewChart("a", "y", ["486"])]
+    charts = [Case.of("a", "x", ["486"]), Case.of("b", "x"), Case.of("a", "x", ["486"]), Case.of("a", "y", ["486"])]
     outcomes = list(create_charts(actor=None, charts=charts, purpose=Purpose.HISTORY))
     assert [o.result for o in outcomes] == [Result.CREATED, Result.INVALID, Result.DUPLICATE, Result.CONFLICT]
     assert Chart.objects.coded().get().codes == ["486"]
@@ -60,7 +61,7 @@ def test_a_stream_gets_one_outcome_for_each_chart_in_order():
 
 
 def test_a_stream_is_stored_in_batches_and_scored_behind_an_upload():
-    charts = (NewChart(str(number), "x", ["486"]) for number in range(400))
+    charts = (Case.of(str(number), "x", ["486"]) for number in range(400))
     with CaptureQueriesContext(connection) as queries:
         assert len(list(create_charts(actor=None, charts=charts, purpose=None))) == 400
     assert len(queries) < 130

@@ -16,7 +16,7 @@ def send(coder, client_for):
 
 def test_a_pasted_summary_is_stored_once_and_unknown_codes_are_named(send):
     page = send(text="Heart failure.", codes="4280; 6009", age=70, sex="F").text
-    assert "600.9" in page or "6009" in page
+    assert "600.9 is not billable; it is kept as written. More specific: 600.90, 600.91." in page
     page = send(text="Gout.", codes="274.9 999.99").text
     assert "999.99 is not in the ICD-9-CM code set" in page and "Unknown code" in page
     assert "already here" in send(text="Gout.", codes="274.9 999.99").text
@@ -67,3 +67,13 @@ def test_the_page_says_what_a_chart_is_waiting_for(send):
     assert "This page updates by itself" in page and "Starter model." in page
     new_version(is_demo=True)
     assert "Demo model." in send(text="Gout.").text
+
+
+def test_a_summary_pasted_under_an_earlier_release_is_still_the_same_chart(send):
+    send(text="Gout.", codes="274.9", age=70, sex="F", patient_id="P1", discharge_date="2014-03-04")
+    Chart.objects.update(
+        external_id="note-91ef0547", content_hash="6a11bc7bc7609b037eddfd144eddda9d861a62e7d65ef7573812da0ec7fce3b1"
+    )  # As 0.1.0 stored it.
+    page = send(text="Gout.", codes="274.9", age=70, sex="F", patient_id="P1", discharge_date="2014-03-04").text
+    assert "already here" in page
+    assert Chart.objects.count() == 1

@@ -5,7 +5,8 @@ import pytest
 from coding_app.charts import scoring, topics
 from coding_app.charts.errors import Conflict
 from coding_app.charts.models import Chart, Event, Purpose, Scoring, State
-from coding_app.charts.services import NewChart, add_addendum, create_charts
+from coding_app.charts.services import add_addendum, create_charts
+from coding_app.encounter import Case
 from coding_app.engine.results import Thresholds
 from coding_app.jobs.models import Job
 from coding_app.registry.services import set_thresholds
@@ -63,7 +64,7 @@ def test_a_job_that_runs_twice_at_once_leaves_one_set_of_suggestions(scorer):
 def test_a_chart_that_crashes_scoring_is_set_aside_and_its_batch_goes_on(scorer, admin):
     new_version()
     run_jobs()
-    list(create_charts(actor=None, charts=[NewChart(text, text) for text in ("a", "poison", "b")], purpose=None))
+    list(create_charts(actor=None, charts=[Case.of(text, text) for text in ("a", "poison", "b")], purpose=None))
     run_jobs(crashes_ok=True)
     assert [chart.state for chart in Chart.objects.order_by("pk")] == [State.OPEN, State.SET_ASIDE, State.OPEN]
     chart = Chart.objects.get(state=State.SET_ASIDE)
@@ -75,7 +76,7 @@ def test_a_chart_that_crashes_scoring_is_set_aside_and_its_batch_goes_on(scorer,
 
 
 def test_a_batch_that_kills_its_worker_is_tried_chart_by_chart():
-    list(create_charts(actor=None, charts=[NewChart(text, text) for text in "ab"], purpose=None))
+    list(create_charts(actor=None, charts=[Case.of(text, text) for text in "ab"], purpose=None))
     scoring.give_up(Job.objects.get())
     assert [len(job.arguments["chart_ids"]) for job in Job.objects.order_by("pk")] == [2, 1, 1]
     assert not Chart.objects.filter(state=State.SET_ASIDE).exists()

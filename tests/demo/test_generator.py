@@ -12,13 +12,16 @@ def test_charts_are_distinct_and_pass_every_edit():
     charts = generate_charts(1000)
     assert len({chart.id for chart in charts}) == len({chart.text for chart in charts}) == 1000
     for chart in charts:
-        assert check_codes(load_code_system("icd9cm"), chart.codes, age=chart.age, sex=chart.sex).violations == []
+        assert (
+            check_codes(load_code_system("icd9cm"), chart.codes, age=chart.stay.age, sex=chart.stay.sex).violations
+            == []
+        )
 
 
 def test_a_returning_patient_keeps_their_age_and_sex():
     charts = generate_charts(200)
-    patients = {chart.patient_id for chart in charts}
-    assert len({(chart.patient_id, chart.age, chart.sex) for chart in charts}) == len(patients) < 190
+    patients = {chart.stay.patient_id for chart in charts}
+    assert len({(chart.stay.patient_id, chart.stay.age, chart.stay.sex) for chart in charts}) == len(patients) < 190
 
 
 def test_mistakes_change_one_code_and_no_text():

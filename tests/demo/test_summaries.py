@@ -9,7 +9,7 @@ SUMMARIES = load_summaries()
 
 
 def violations(case, codes):
-    report = check_codes(load_code_system("icd9cm"), codes, age=case.age, sex=case.sex)
+    report = check_codes(load_code_system("icd9cm"), codes, age=case.stay.age, sex=case.stay.sex)
     return {(violation.rule, violation.code) for violation in report.violations}
 
 

@@ -1,10 +1,13 @@
 import time
 
 import pyotp
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.browser import sign_in
+
+pytestmark = pytest.mark.slow
 
 OWN_PASSWORD = "purple staple kettle"
 

@@ -15,6 +15,8 @@ import redis
 
 from tests.support.stack import ROOT, Client, Stack, free_port, is_listening, redis_server, wait_for
 
+pytestmark = pytest.mark.slow
+
 DEPLOY = ROOT / "docs" / "deploy"
 SITE = (DEPLOY / "nginx.conf").read_text()
 SSO_SECRET = "0123456789abcdef" * 4
@@ -211,7 +213,6 @@ def single_sign_on(tmp_path):
         provider.shutdown()
 
 
-@pytest.mark.slow
 def test_the_single_sign_on_snippet_lets_in_only_whom_the_provider_names(single_sign_on):
     made_up = [
         {"Authorization": "Basic " + base64.b64encode(b"ada:anything").decode()},
@@ -258,7 +259,6 @@ def test_the_documented_shell_function_reads_settings_as_systemd_does(tmp_path):
     assert "coder.env" in run(tmp_path / "absent").stderr
 
 
-@pytest.mark.slow
 def test_redis_over_tls_has_its_certificate_checked_unless_that_is_turned_off(tmp_path, needs_redis):
     make_certificate(tmp_path)
     port = free_port()

@@ -6,6 +6,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 NOTES = "Fall;Brief;Discharged\nX-1;Admitted with CHF.;03/04/2014\nX-2;;05/04/2014\nX-3;Acute gout.;06/04/2014\n"
 CODES = "encounter,seq_num,icd9_code\nX-1,2,4019\nX-1,1,01882\n"
 DROP = """files => {

@@ -9,6 +9,8 @@ from tests.support import PASSWORD
 from tests.support.browser import sign_in
 from tests.support.stack import wait_for
 
+pytestmark = pytest.mark.slow
+
 CODERS = [
     *("finisher", "postponer", "overtaken", "reopener", "amended", "expired", "slowed", "reasoner", "searcher"),
     *("careful", "twin", "rival", "undoer", "stranger"),

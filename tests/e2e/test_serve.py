@@ -42,6 +42,7 @@ def test_a_mistyped_setting_stops_the_start(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_on_a_fresh_folder_all_work(tmp_path):
     fresh = Stack(tmp_path)
     with ThreadPoolExecutor() as pool:
@@ -76,6 +77,7 @@ print(sorted({"numba", "nltk", "lightgbm"} & set(sys.modules)))
     assert printed == "{200} True\n[]\n"
 
 
+@pytest.mark.slow
 def test_a_chart_waits_for_a_worker_and_ctrl_c_stops_everything(tmp_path):
     stack = Stack(tmp_path, "--workers", "0", env={"CODER_BROKER": "embedded"})
     try:
@@ -95,6 +97,7 @@ def test_a_chart_waits_for_a_worker_and_ctrl_c_stops_everything(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends children with their parent")
+@pytest.mark.slow
 def test_killing_serve_itself_leaves_no_orphans(tmp_path):
     stack = Stack(tmp_path)
     try:

@@ -6,6 +6,7 @@ import signal
 import sqlite3
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 SUMMARY = """DISCHARGE DIAGNOSES:
@@ -56,6 +57,7 @@ def test_codes_come_back_through_redis(needs_redis, stack, open_page):
     check_codes(page)
 
 
+@pytest.mark.slow
 def test_codes_come_back_through_the_embedded_broker_once_its_worker_returns(embedded_stack, open_page):
     assert not embedded_stack.children("redis-server")
     page = open_page(embedded_stack, "cody")

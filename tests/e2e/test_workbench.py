@@ -67,6 +67,7 @@ def test_a_whole_chart_by_keyboard_alone(stack, paths, open_page):
     expect(page.get_by_role("row", name="428.23").first.get_by_role("cell").nth(3)).to_have_text("Y")
 
 
+@pytest.mark.slow
 def test_a_hold_and_the_addendum_that_answers_it(open_chart):
     page = open_chart("holder")
     press(page, "h")
@@ -88,6 +89,7 @@ def test_a_hold_and_the_addendum_that_answers_it(open_chart):
     expect_codes(page, "428.9", "401.9", "486", "427.31")
 
 
+@pytest.mark.slow
 def test_an_audit_is_returned_and_settled(stack, open_page, open_chart):
     coder = open_chart("audited")
     finish_with_open_flags(coder)
@@ -121,6 +123,7 @@ def test_an_audit_is_returned_and_settled(stack, open_page, open_chart):
     expect(auditor.get_by_text("The audit of audited-1 is settled.")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_highlights_are_right_after_an_emoji_and_in_crlf_text(open_chart):
     page = open_chart("marker")
     assert page.locator("#note").text_content() == NOTE
@@ -143,6 +146,7 @@ def test_highlights_are_right_after_an_emoji_and_in_crlf_text(open_chart):
     assert page.locator('mark.attached[data-codes="401.9"]').all_text_contents() == ["low potassium"]
 
 
+@pytest.mark.slow
 def test_notices_leave_the_list_of_codes_its_room(stack, open_chart):
     page, api = open_chart("noticed"), stack.api("noticed")
     room = page.locator(".codes-pane").bounding_box()["height"]
@@ -154,6 +158,7 @@ def test_notices_leave_the_list_of_codes_its_room(stack, open_chart):
     assert page.locator(".codes-pane").bounding_box()["height"] == room
 
 
+@pytest.mark.slow
 def test_a_letter_sets_present_on_admission_in_its_list(open_chart):
     page = open_chart("typist")
     page.get_by_label("Present on admission, 401.9").focus()
@@ -162,6 +167,7 @@ def test_a_letter_sets_present_on_admission_in_its_list(open_chart):
     expect(page.get_by_label("Present on admission, 401.9")).to_have_value("Y")
 
 
+@pytest.mark.slow
 def test_a_deleted_chart_leaves_every_screen(stack, open_chart):
     bench = open_chart("erased")
     sheet = bench.context.new_page()
@@ -178,6 +184,7 @@ def serious_faults(page):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1920)])
+@pytest.mark.slow
 def test_axe_finds_no_serious_fault_and_no_page_overflows(stack, paths, open_page, scheme, width):
     page = open_page(stack, "ada", color_scheme=scheme, viewport={"width": width, "height": 900})
     chart, faults = paths["looker"], []

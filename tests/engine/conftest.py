@@ -1,8 +1,8 @@
 import pytest
 
 from coding_app.demo.generator import generate_charts
+from coding_app.encounter import Case
 from coding_app.engine.models.model_file import load_model
-from coding_app.engine.results import Case
 from coding_app.engine.scoring.scorer import Scorer
 from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.training.stages import train
@@ -18,7 +18,7 @@ def starter():
 @pytest.fixture
 def read(starter):
     """The starter's scores for one text."""
-    return lambda text, *codes, **patient: starter.score([Case("note", text, codes, **patient)], top=200)[0]
+    return lambda text, *codes, **patient: starter.score([Case.of("note", text, codes, **patient)], top=200)[0]
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,8 @@ from django.core.management import CommandError, call_command
 
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import Chart
-from coding_app.charts.services import NewChart, create_chart
+from coding_app.charts.services import create_chart
+from coding_app.encounter import Case
 from coding_app.exchange.exports import export_charts
 from coding_app.exchange.models import Import
 from coding_app.review import decisions, workflow
@@ -18,7 +19,7 @@ NOTE = "😀 Has\r\nCHF."
 
 
 def finish(coder, name, **options):
-    create_chart(actor=coder, chart=NewChart(name, NOTE, ["486", "018.82"]), **options)
+    create_chart(actor=coder, chart=Case.of(name, NOTE, ["486", "018.82"]), **options)
     chart = score(name)
     decisions.reject(actor=coder, chart=chart, code="486", reason="Ruled out")
     decisions.accept(actor=coder, chart=chart, code="428.0")
@@ -75,7 +76,7 @@ def test_queries_do_not_grow_with_the_charts(coder, auditor, django_assert_max_n
 
 def test_the_commands_go_there_and_back(coder, tmp_path, capsys):
     finish(coder, "A1")
-    create_chart(actor=coder, chart=NewChart("unfinished", "Gout."))
+    create_chart(actor=coder, chart=Case.of("unfinished", "Gout."))
     call_command("export_charts", "--out", tmp_path / "out.xlsx", "--with-text")
     Chart.objects.all().delete()
 

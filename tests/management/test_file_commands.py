@@ -31,11 +31,12 @@ def independent_figures(shared, gold, tmp_path, *options):
     return json.loads(process(scorer, gold, tmp_path / "out.jsonl").stdout)
 
 
+@pytest.mark.slow
 def test_hslda_alone_reaches_its_accuracy_and_evaluate_agrees_with_an_independent_scorer(shared, tmp_path):
     corpus, model = shared / "data/codiesp-icd9", tmp_path / "model"
     command("train", corpus / "train.jsonl", "--out", model, "--method", "hslda")
     figures = independent_figures(shared, corpus / "dev.jsonl", tmp_path, "--model", model)
-    assert figures["map"] >= 0.18
+    assert figures["map"] >= 0.185
     assert figures.items() <= json.loads(command("evaluate", model, corpus / "dev.jsonl", "--format", "json")).items()
 
 
@@ -58,14 +59,14 @@ def test_the_full_method_reaches_its_accuracy_even_on_a_short_chain(shared, tmp_
     command("train", corpus / "train.jsonl", "--out", model, "--sweeps", 30)
     figures = json.loads(command("evaluate", model, corpus / "dev.jsonl", "--format", "json"))
     floors = {
-        "map": 0.54,
-        "f1": 0.56,
-        "removed_in_top_5": 0.55,
-        "wrong_code_auc": 0.87,
+        "map": 0.635,
+        "f1": 0.65,
+        "removed_in_top_5": 0.63,
+        "wrong_code_auc": 0.9,
         "missing_recall": 0.35,
-        "wrong_code_recall": 0.7,
+        "wrong_code_recall": 0.86,
     }
-    ceilings = {"calibration_error": 0.03, "false_missing_per_chart": 0.7, "false_doubts_per_chart": 1.5}
+    ceilings = {"calibration_error": 0.03, "false_missing_per_chart": 0.7, "false_doubts_per_chart": 1.4}
     assert {name: figures[name] for name, floor in floors.items() if figures[name] < floor} == {}
     assert {name: figures[name] for name, ceiling in ceilings.items() if figures[name] > ceiling} == {}
 

@@ -11,8 +11,9 @@ from django.db import connection
 
 from coding_app.accounts.models import AccessRecord
 from coding_app.charts.models import Chart
-from coding_app.charts.services import NewChart, create_chart
+from coding_app.charts.services import create_chart
 from coding_app.common.errors import InputError
+from coding_app.encounter import Case
 from coding_app.exchange.models import Mention, Original
 from coding_app.operations import erasure
 from coding_app.registry.services import activate, active_version, previous_version, register_model
@@ -73,7 +74,7 @@ def test_the_patient_leaves_the_disk_and_the_models_are_named(three_charts, admi
 
 def test_a_chart_with_no_patient_id_takes_no_others_with_it(admin):
     for name in ("C1", "C2"):
-        create_chart(actor=admin, chart=NewChart(name, "Pneumonia."))
+        create_chart(actor=admin, chart=Case.of(name, "Pneumonia."))
     erasure.erase(actor=admin, chart_id="C1")
     assert Chart.objects.get().external_id == "C2"
 
@@ -128,7 +129,7 @@ def test_files_are_followed_by_encounter_and_not_by_a_shared_name(coder):
 
 
 def test_one_summary_does_not_take_another_of_the_same_name(coder):
-    create_chart(actor=coder, chart=NewChart("summary", "Gout.", patient_id="P1"))
+    create_chart(actor=coder, chart=Case.of("summary", "Gout.", patient_id="P1"))
     imported(coder, {"a/summary.txt": "Flu.", "b/summary.txt": "Croup."})
     assert erasure.erase(actor=None, patient_id="P1").files == [] and len(kept_files()) == 2
 

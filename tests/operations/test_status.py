@@ -12,8 +12,9 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from coding_app.charts.models import Chart, State
-from coding_app.charts.services import NewChart, create_chart
+from coding_app.charts.services import create_chart
 from coding_app.common.errors import InputError
+from coding_app.encounter import Case
 from coding_app.engine.scoring.scorer import Scorer
 from coding_app.jobs.models import Job, Queue, Worker
 from coding_app.jobs.sweeper import bury_worker
@@ -77,8 +78,8 @@ def test_a_chart_that_crashes_scoring_is_set_aside_shown_and_retried(
 
     with monkeypatch.context() as patch:
         patch.setattr(Scorer, "score", crash_on_one)
-        poison, _ = create_chart(actor=admin, chart=NewChart("POISON", "Pneumonia."))
-        create_chart(actor=admin, chart=NewChart("FINE", "Pneumonia."))
+        poison, _ = create_chart(actor=admin, chart=Case.of("POISON", "Pneumonia."))
+        create_chart(actor=admin, chart=Case.of("FINE", "Pneumonia."))
         run_jobs(crashes_ok=True)
     assert dict(Chart.objects.values_list("external_id", "state")) == {"POISON": State.SET_ASIDE, "FINE": State.OPEN}
 

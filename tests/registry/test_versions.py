@@ -119,7 +119,7 @@ def test_the_starter_is_asked_for_once_and_yields_to_an_admins_model(first, tiny
         services.activate(actor=None, version=first)
         return tiny_model(3)
 
-    monkeypatch.setattr("coding_app.engine.training.starter.starter_path", fit_while_an_admin_activates)
+    monkeypatch.setattr("coding_app.engine.training.starter_path", fit_while_an_admin_activates)
     starter.request_starter()
     starter.request_starter()
     run_jobs("training")

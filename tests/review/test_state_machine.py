@@ -145,7 +145,7 @@ class Ward:
                 )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow), pytest.param(2, marks=pytest.mark.slow)])
 def test_no_decision_is_lost_no_chart_has_two_holders_and_no_owner_changes_unlogged(coder, other_coder, auditor, seed):
     ward, done = Ward(seed, [coder, other_coder, auditor]), Counter()
     for _ in range(500):

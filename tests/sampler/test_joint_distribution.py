@@ -101,8 +101,12 @@ def largest_drift(n_samples, **options):
     return np.abs(np.mean(changes, axis=0) / np.std(changes, axis=0)).max() * math.sqrt(n_samples)
 
 
+def first_quick(first, *others):
+    return [first, *(pytest.param(other, marks=pytest.mark.slow) for other in others)]
+
+
 @pytest.mark.parametrize(
-    "options", [{}, {"inference": "collapsed"}, {"method": "slda"}, {"centre_on_parent": True}], ids=str
+    "options", first_quick({}, {"inference": "collapsed"}, {"method": "slda"}, {"centre_on_parent": True}), ids=str
 )
 def test_sweeps_keep_the_joint_distribution(options):
     assert largest_drift(500, **options) < LIMIT
@@ -131,7 +135,7 @@ BREAKAGES = {
 }
 
 
-@pytest.mark.parametrize("breakage", BREAKAGES)
+@pytest.mark.parametrize("breakage", first_quick(*BREAKAGES))
 def test_a_broken_term_is_noticed(breakage, monkeypatch):
     monkeypatch.setattr(*BREAKAGES[breakage])
     assert largest_drift(300) > LIMIT

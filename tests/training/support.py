@@ -1,5 +1,5 @@
 from coding_app.charts.models import Chart, Purpose
-from coding_app.charts.services import NewChart, create_charts
+from coding_app.charts.services import create_charts
 from coding_app.engine.settings import TrainingSettings
 from coding_app.jobs.services import cancel
 from coding_app.training.services import start_retraining
@@ -9,8 +9,7 @@ QUICK = TrainingSettings(method="hslda", topics=12, sweeps=40)
 
 
 def add_charts(cases, purpose=Purpose.HISTORY, **options):
-    charts = [NewChart(case.id, case.text, case.codes, case.patient_id, case.age, case.sex or "") for case in cases]
-    list(create_charts(actor=None, charts=charts, purpose=purpose, **options))
+    list(create_charts(actor=None, charts=cases, purpose=purpose, **options))
     return Chart.objects.filter(external_id__in=[case.id for case in cases])
 
 

@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import pytest
 from django.utils import timezone
 
 from coding_app.charts.models import Purpose, State
 from coding_app.common.errors import InputError
 from coding_app.demo.generator import generate_charts
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 from coding_app.registry.models import ModelVersion
 from coding_app.training.corpus import fingerprint, load_cases, load_corpus, only_demo_is_coded
 from coding_app.training.reports import unseen_cases
@@ -33,18 +31,18 @@ def test_a_patient_is_never_on_both_sides_and_no_chart_changes_sides(db):
 
 
 def test_charts_without_a_patient_are_split_one_by_one(db):
-    add_charts([replace(case, patient_id="") for case in generate_charts(100)])
+    add_charts([Case.of(case.id, case.text, case.codes) for case in generate_charts(100)])
     corpus = load_corpus(is_demo=False)
     assert (corpus.without_patient, corpus.shortage) == (100, "")
 
 
 def test_only_final_codes_of_real_charts_are_learned(db):
     add_charts(generate_charts(5), is_demo=True)
-    add_charts([Case("open", "Pneumonia.", ("486",))], Purpose.CHECK)
+    add_charts([Case.of("open", "Pneumonia.", ("486",))], Purpose.CHECK)
     assert only_demo_is_coded()
-    finished = add_charts([Case("finished", "Gout.", ("486",))], Purpose.CHECK)
+    finished = add_charts([Case.of("finished", "Gout.", ("486",))], Purpose.CHECK)
     finished.update(state=State.FINISHED, finished_at=timezone.now(), codes=["274.9"])
-    add_charts([Case("history", "Asthma.", ("493.90", "428.7")), Case("invalid", "Asthma.", ("428.7",))])
+    add_charts([Case.of("history", "Asthma.", ("493.90", "428.7")), Case.of("invalid", "Asthma.", ("428.7",))])
     assert not only_demo_is_coded()
     corpus = load_corpus(is_demo=False)
     learned = {member.external_id: member.codes for member in corpus.training + corpus.held_out}
@@ -76,5 +74,5 @@ def test_a_report_leaves_out_what_a_model_or_baseline_could_know(history):
 def test_the_fingerprint_follows_content_and_not_order():
     first, second = generate_charts(2)
     assert fingerprint([first, second]) == fingerprint([second, first])
-    assert fingerprint([first]) != fingerprint([replace(first, codes=("486",))])
-    assert fingerprint([first]) != fingerprint([replace(first, text="Gout.")])
+    assert fingerprint([first]) != fingerprint([first.with_codes(["486"])])
+    assert fingerprint([first]) != fingerprint([Case.of(first.id, "Gout.", first.codes)])

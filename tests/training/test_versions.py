@@ -87,7 +87,7 @@ def test_a_newer_file_is_refused_by_name(active, client, tmp_path, monkeypatch):
         patch.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
         model_file.save_model(model, tmp_path / "next")
     page = upload(client, "next.hslda", (tmp_path / "next").read_bytes())
-    assert "next.hslda is a model of format 2" in page
+    assert f"next.hslda is a model of format {model_file.FORMAT_VERSION + 1}" in page
     assert "newer" in page
 
 

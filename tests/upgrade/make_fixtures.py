@@ -35,7 +35,9 @@ draw_sample(actor=User.objects.get(username="audrey"), size=1, sampling="random"
 
 
 def as_json_lines(cases):
-    rows = ({"id": case.id, "text": case.text, "codes": case.codes, "patient_id": case.patient_id} for case in cases)
+    rows = (
+        {"id": case.id, "text": case.text, "codes": case.codes, "patient_id": case.stay.patient_id} for case in cases
+    )
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 

@@ -29,6 +29,7 @@ def assert_exports_as_before(stack, fixture):
 
 
 @released
+@pytest.mark.slow
 def test_its_data_folder_opens_and_work_goes_on(fixture, tmp_path):
     stack = Stack(tmp_path)
     shutil.copytree(fixture / "data", stack.data_dir)
@@ -44,6 +45,9 @@ def test_its_data_folder_opens_and_work_goes_on(fixture, tmp_path):
         [patient] = stack.api().get("/api/v1/charts?state=history&limit=1").json()["items"]
         assert "h.jsonl, of import 1" in pages.post("/erase/", data={"patient_id": patient["patient_id"]}).text
         assert stack.api().post("/api/v1/decisions/OPEN", json={"action": "undo"}).json()["codes"] == ["428.0", "486"]
+        again = {"id": "HELD", "text": NOTE, "codes": ["428.0"], "age": 70, "sex": "F", "patient_id": "SYNTHETIC-1"}
+        assert stack.api().post("/api/v1/charts", json=again).status_code == 200
+        assert stack.api().post("/api/v1/charts", json=again | {"age": 71}).status_code == 409
         stack.api().post("/api/v1/charts", json={"id": "NEW", "text": NOTE})
         assert "486" in [suggestion["code"] for suggestion in stack.wait_until_scored("NEW")["suggestions"][:5]]
     finally:

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Columns, Floats
 from coding_app.engine.boosting.trees import feature_matrix
+
+if TYPE_CHECKING:
+    import lightgbm
 
 PARAMETERS = {
     "objective": "binary",
@@ -83,6 +85,8 @@ def fit_rankers(
 
     Trees are added only while they help on the folds held out, so few charts give few trees, or none.
     """
+    import lightgbm  # Only training needs it, and its OpenMP must not start before a worker forks.
+
     parameters: dict[str, Any] = PARAMETERS | {"seed": seed % 2**31, "feature_pre_filter": False} | overrides
     if len(examples.start) > MANY_ROWS:
         parameters["learning_rate"], most_rounds = 2 * parameters["learning_rate"], most_rounds // 2
@@ -121,13 +125,15 @@ def fit_rankers(
 
 def _silence_this_thread() -> None:
     """LightGBM keeps its log level for each thread, and sets it only when it reads parameters."""
+    import lightgbm
+
     lightgbm.Dataset(np.zeros((1, 1)), params={"verbosity": -1, "num_threads": 1}).construct()
 
 
-def _held_out_loss(booster: lightgbm.Booster) -> float:
+def _held_out_loss(booster: "lightgbm.Booster") -> float:
     return sum(result[2] for result in booster.eval_valid())
 
 
-def _text(booster: lightgbm.Booster, rounds: int) -> str:
+def _text(booster: "lightgbm.Booster", rounds: int) -> str:
     """The trees alone, without the report that follows them."""
     return booster.model_to_string(num_iteration=rounds).partition("\nfeature_importances:")[0]

@@ -2,7 +2,8 @@
 
 Walking a tree is one unpredictable branch after another, so each test is put to all rows at once, as in QuickScorer
 (Lucchese et al. 2015). A tree's leaves are bits, left to right. A row that is above a test's threshold loses the leaves
-on that test's left, and its own leaf is the first that remains.
+on that test's left, and its own leaf is the first that remains. With LightGBM's own `predict`, a chart takes half as
+long again to score.
 """
 
 from collections.abc import Sequence
@@ -11,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coding_app.engine import kernels
 from coding_app.engine.arrays import Columns, Floats
-from coding_app.engine.kernels.compiled import ALL_LEAVES, sum_leaves
 
-MOST_LEAVES = ALL_LEAVES.bit_length()
+MOST_LEAVES = 32  # The bits of a word.
+ALL_LEAVES = 2**MOST_LEAVES - 1
 _AT_MOST = {"0", "2", "8", "10"}  # LightGBM's codes for "value <= threshold", which differ only for a NaN.
 
 
@@ -48,7 +50,7 @@ class Ranker:
 
     def correct(self, logits: Floats, features: Columns) -> Floats:
         columns = feature_matrix(features, self._names).T.reshape(len(self._names), len(logits))
-        return logits + sum_leaves(np.ascontiguousarray(columns), *self._tests, self._leaf_values)
+        return logits + kernels.sum_leaves(np.ascontiguousarray(columns), *self._tests, self._leaf_values)
 
 
 def feature_matrix(features: Columns, names: Sequence[str]) -> NDArray[np.float32]:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse, special
 
-from coding_app.engine.reading.vocabulary import Vocabulary
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
+from coding_app.engine.arrays import indicators, sigmoid
+from coding_app.engine.reading import Vocabulary
 
 Ranking = list[tuple[str, float]]  # Codes with their probabilities, best first.
 
+LEAST_LOG_ODDS = -700  # Any lower would overflow.
 _CODES_AT_ONCE = 500  # A dense table of all codes by all words would take hundreds of megabytes.
 
 
@@ -48,14 +49,9 @@ def rank_by_naive_bayes(training: Sequence[Case], cases: Sequence[Case], *, top:
         log_odds[:, block] += unseen @ (log_shares(with_code) - log_shares(overall - with_code)).T
     codes = list(column)
     return [
-        [(codes[best], float(special.expit(row[best]))) for best in np.argsort(-row, kind="stable")[:top]]
+        [
+            (codes[best], float(sigmoid(row[best].clip(LEAST_LOG_ODDS))))
+            for best in np.argsort(-row, kind="stable")[:top]
+        ]
         for row in log_odds
     ]
-
-
-def indicators(rows: Sequence[Sequence[int] | np.ndarray], width: int) -> sparse.csr_array:
-    """A table with a one in each row's listed columns."""
-    columns = [np.unique(np.asarray(row, np.int32)) for row in rows]
-    starts = np.cumsum([0, *map(len, columns)])
-    listed = np.concatenate([np.empty(0, np.int32), *columns])
-    return sparse.csr_array((np.ones(len(listed)), listed, starts), shape=(len(rows), width))

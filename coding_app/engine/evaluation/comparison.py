@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
+from coding_app.encounter import Case
 from coding_app.engine.evaluation.baselines import Ranking, code_counts, rank_by_frequency, rank_by_naive_bayes
 from coding_app.engine.evaluation.metrics import (
+    DEPTH,
     Estimate,
     curves,
     estimate,
@@ -27,8 +29,7 @@ from coding_app.engine.evaluation.planting import (
     plant_mistakes,
     threshold_table,
 )
-from coding_app.engine.evaluation.trials import DEPTH
-from coding_app.engine.results import Case, Scores, Thresholds
+from coding_app.engine.results import Scores, Thresholds
 from coding_app.terminology import CodeSystem
 
 FORMAT = 1  # Of the dictionary that `compare` returns, which is stored.
@@ -63,7 +64,7 @@ def compare(
     """
     frequencies = code_counts(training)
     planted = plant_mistakes(held_out, frequencies)
-    uncoded = [replace(case, codes=()) for case in held_out]
+    uncoded = [case.with_codes(()) for case in held_out]
     miscoded = [each.case for each in planted]
     passes, scored = 2 * len(models) + 2, 0
 
@@ -117,7 +118,7 @@ def _summarise(
     system: CodeSystem,
 ) -> dict[str, Any]:
     gold = [set(case.codes) for case in held_out]
-    patients = [f"patient {case.patient_id}" if case.patient_id else f"chart {case.id}" for case in held_out]
+    patients = [f"patient {case.stay.patient_id}" if case.stay.patient_id else f"chart {case.id}" for case in held_out]
     weights = patient_weights(patients)
     samples = {
         name: {

@@ -9,10 +9,14 @@ from typing import TypedDict
 
 import numpy as np
 
-from coding_app.engine.evaluation.baselines import Ranking, indicators
-from coding_app.engine.evaluation.trials import CUT, SHOWN
+from coding_app.common.errors import InputError
+from coding_app.engine.arrays import indicators
+from coding_app.engine.evaluation.baselines import Ranking
 from coding_app.terminology import CodeSystem
 
+DEPTH = 200
+CUT = 0.3
+SHOWN = 0.1  # Calibration counts what a coder would see: the near-zeros would hide any error.
 RESAMPLES = 1000
 _BINS = 10
 
@@ -54,25 +58,56 @@ def micro_f1(weights: np.ndarray, gold: Sequence[set[str]], taken: Sequence[set[
     return ratio(*(weights @ counts).T)
 
 
+def ranking_figures(gold: Sequence[set[str]], ranked: Sequence[Ranking]) -> dict[str, float]:
+    """The figures of the charts as they are. Those with no true code are left out."""
+    rankings = [ranking[:DEPTH] for codes, ranking in zip(gold, ranked, strict=True) if codes]
+    gold = [codes for codes in gold if codes]
+    if not gold:
+        raise InputError("No chart has codes, so there is nothing to compare the suggestions with.")
+    samples = _flat_samples(np.ones((1, len(gold))), gold, rankings)
+    figures = {name: float(sample[0]) for name, sample in samples.items()}
+    if np.isnan(figures["calibration_error"]):  # A model that shows nothing is no use, however honest.
+        figures["calibration_error"] = 1.0
+    return figures | {"best_f1": _best_f1(gold, rankings)}
+
+
 def ranking_samples(
     weights: np.ndarray, system: CodeSystem, gold: Sequence[set[str]], rankings: Sequence[Ranking]
 ) -> dict[str, np.ndarray]:
     """Each figure under each weighting. Every chart needs at least one gold code."""
+    taken = taken_codes(rankings)
+    return {
+        **_flat_samples(weights, gold, rankings),
+        "macro_f1": _macro_f1(weights, gold, taken),
+        "hierarchical_f1": micro_f1(weights, _with_ancestors(system, gold), _with_ancestors(system, taken)),
+    }
+
+
+def _flat_samples(weights: np.ndarray, gold: Sequence[set[str]], rankings: Sequence[Ranking]) -> dict[str, np.ndarray]:
     per_chart = np.zeros((len(gold), 3))
     for row, true, ranking in zip(per_chart, gold, rankings, strict=True):
         ranks = np.flatnonzero([code in true for code, _ in ranking]) + 1
         precisions = np.arange(1, len(ranks) + 1) / ranks
         row[:] = precisions.sum() / len(true), (ranks <= 8).sum() / 8, (ranks <= 15).sum() / len(true)
     means = weights @ per_chart / weights.sum(axis=1, keepdims=True)
-    taken = taken_codes(rankings)
     shown, probability, hits = _calibration_bins(gold, rankings)
     return {
         **dict(zip(("map", "p_at_8", "r_at_15"), means.T, strict=True)),
-        "f1": micro_f1(weights, gold, taken),
-        "macro_f1": _macro_f1(weights, gold, taken),
-        "hierarchical_f1": micro_f1(weights, _with_ancestors(system, gold), _with_ancestors(system, taken)),
+        "f1": micro_f1(weights, gold, taken_codes(rankings)),
         "calibration_error": ratio(np.abs(weights @ (probability - hits)).sum(axis=1), weights @ shown.sum(axis=1)),
     }
+
+
+def _best_f1(gold: Sequence[set[str]], rankings: Sequence[Ranking]) -> float:
+    """Micro F1 at whichever threshold is best for these charts."""
+    pairs = [
+        (probability, code in true)
+        for true, ranking in zip(gold, rankings, strict=True)
+        for code, probability in ranking
+    ]
+    found = np.cumsum([is_hit for _, is_hit in sorted(pairs, key=lambda pair: -pair[0])])
+    taken = np.arange(1, len(found) + 1)
+    return float((2 * found / (taken + sum(map(len, gold)))).max(initial=0))
 
 
 def _macro_f1(weights: np.ndarray, gold: Sequence[set[str]], taken: Sequence[set[str]]) -> np.ndarray:

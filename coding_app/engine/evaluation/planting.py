@@ -3,28 +3,27 @@
 Real coding mistakes are not labelled, so they are planted: each chart loses one true code and gains a wrong one.
 """
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
-from random import Random
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from coding_app.encounter import Case
 from coding_app.engine.evaluation.baselines import Ranking
 from coding_app.engine.evaluation.metrics import ratio
-from coding_app.engine.results import DOUBTS, Case, Flag, Scores, Thresholds
+from coding_app.engine.results import DOUBTS, Flag, Scores, Thresholds
 
 # Scoring with these raises every flag that any thresholds could, so that one pass serves them all.
 WIDEST = Thresholds(missing=0.005, unsupported=0.995)
 CUTS = np.arange(1, 200) / 200  # Every half percent.
-_DRAWS = 50
 
 
 @dataclass(frozen=True)
 class Planted:
-    """A chart with mistakes. It has no `removed` code if it had only one, and no `added` one if none could be drawn."""
+    """A chart with mistakes. The added code is its last. If no wrong code could be drawn, it is left as it was."""
 
     case: Case
     removed: str | None
@@ -42,18 +41,22 @@ class Doubt(NamedTuple):
         return self.code == (planted.removed if self.is_missing else planted.added)
 
 
+def plant(case: Case, codes: Sequence[str], counts: np.ndarray, random: np.random.Generator) -> Planted:
+    """The wrong code is drawn from `codes` in proportion to `counts`. The chart needs a code."""
+    own = set(case.codes)
+    odds = np.where([code in own for code in codes], 0, counts)
+    if not odds.any():
+        return Planted(case, None, None)
+    removed = case.codes[random.integers(len(case.codes))]
+    added = codes[random.choice(len(odds), p=odds / odds.sum())]
+    kept = [code for code in case.codes if code != removed]
+    return Planted(case.with_codes([*kept, added]), removed, added)
+
+
 def plant_mistakes(cases: Sequence[Case], frequencies: Counter[str]) -> list[Planted]:
     """Wrong codes are drawn by their frequency in training. A chart's mistakes depend on no other held-out chart."""
-    codes, cumulative = list(frequencies), list(accumulate(frequencies.values()))
-    planted = []
-    for case in cases:
-        random = Random(case.id)
-        removed = random.choice(case.codes) if len(case.codes) > 1 else None
-        drawn = random.choices(codes, cum_weights=cumulative, k=_DRAWS)
-        added = next((code for code in drawn if code not in case.codes), None)
-        kept = tuple(code for code in (*case.codes, added) if code and code != removed)
-        planted.append(Planted(replace(case, codes=kept), removed, added))
-    return planted
+    codes, counts = list(frequencies), np.array(list(frequencies.values()))
+    return [plant(case, codes, counts, np.random.default_rng(zlib.crc32(case.id.encode()))) for case in cases]
 
 
 def doubts_of_scores(scores: Scores) -> list[Doubt]:

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 import sampler
 from coding_app.common.errors import InputError
 from coding_app.common.paths import replacing
+from coding_app.encounter import Case
 from coding_app.engine.archive import read_archive, write_archive
 from coding_app.engine.parallel import run_side_by_side
-from coding_app.engine.reading.vocabulary import Vocabulary
-from coding_app.engine.results import Case
+from coding_app.engine.reading import Vocabulary
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.training.corpus import Corpus, write_corpus
+from coding_app.engine.training import TrainingCorpus, write_corpus
 from coding_app.terminology import CodeSystem
 from sampler.threads import available_cores
 
@@ -48,7 +48,7 @@ class Point:
 
 @dataclass
 class _Data:
-    train: Corpus
+    train: TrainingCorpus
     test_words: NDArray[np.int32]
     test_ends: NDArray[np.int64]
     test_labels: list[list[int]]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Floats, Integers
 
-ALL_LEAVES = 2**32 - 1
+ALL_LEAVES = np.iinfo(np.uint32).max
 
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
 _checked: Any = njit(boundscheck=True, **_OPTIONS)

@@ -1,22 +1,26 @@
 """A model as one versioned file.
 
 The names of the fields of `Model`, and of all that it holds, are the format. So are the meaning of each ranker
-feature and the rules of `text` and `wording.terms`: a change to one needs a new version, and a way to read the old.
+feature and the rules of `reading.tokens` and `wording.terms`: a change to one needs a new version, of the file or
+of its signal, and a step in `upgrades`. A new signal needs neither.
 """
 
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from coding_app.common.errors import InputError
-from coding_app.engine.archive import read_archive, read_header, write_archive
+from coding_app.engine.archive import NamedKinds, read_archive, read_header, write_archive
 from coding_app.engine.models.model import Model
+from coding_app.engine.models.upgrades import upgrade_model
+from coding_app.engine.signals import SIGNALS, Resources, States
 
 FORMAT = "hslda-coder-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
@@ -29,7 +33,15 @@ class IncompatibleModelError(InputError):
 
 
 def save_model(model: Model, path: Path) -> None:
-    write_archive(model, Path(path), {"format": FORMAT, "version": FORMAT_VERSION})
+    versions = {name: SIGNALS[name].version for name in model.signals}
+    write_archive(model, Path(path), {"format": FORMAT, "version": FORMAT_VERSION, "signals": versions})
+
+
+def signal_kinds() -> NamedKinds:
+    return {
+        Resources: {name: signal.resources_kind for name, signal in SIGNALS.items()},
+        States: {name: signal.state_kind for name, signal in SIGNALS.items()},
+    }
 
 
 def load_model(source: Path | str | BinaryIO) -> Model:
@@ -41,16 +53,26 @@ def load_model(source: Path | str | BinaryIO) -> Model:
         header = read_header(source)
         if header["format"] != FORMAT:
             raise ValueError("it is another kind of archive")
-        if header["version"] > FORMAT_VERSION:
-            raise IncompatibleModelError(
-                f"{name} is a model of format {header['version']}, from a newer version of HSLDA Coder. "
-                f"This version reads format {FORMAT_VERSION}: upgrade the program."
-            )
-        model = read_archive(Model, source)
+        _refuse_if_newer(name, header)
+        model = read_archive(Model, source, signal_kinds(), partial(upgrade_model, version=header["version"]))
         _check(model)
     except (*_DAMAGE, OSError, MemoryError) as error:
         raise CorruptModelError(f"{name} is corrupt, or is not a model file. Copy it again, or retrain.") from error
     return model
+
+
+def _refuse_if_newer(name: str, header: dict[str, Any]) -> None:
+    if header["version"] > FORMAT_VERSION:
+        raise IncompatibleModelError(
+            f"{name} is a model of format {header['version']}, from a newer version of HSLDA Coder. "
+            f"This version reads format {FORMAT_VERSION}: upgrade the program."
+        )
+    for signal, version in header.get("signals", {}).items():
+        if signal not in SIGNALS or version > SIGNALS[signal].version:
+            raise IncompatibleModelError(
+                f"{name} needs version {version} of the signal {signal[:40]!r}, from a newer version of HSLDA Coder: "
+                "upgrade the program."
+            )
 
 
 def _check(model: Model) -> None:
@@ -60,9 +82,8 @@ def _check(model: Model) -> None:
         agrees = np.array_equal(fit.posterior.parents, model.system.parents) and len(fit.code_counts) == size
         if not agrees or fit.posterior.topic_words.shape[1] != len(model.vocabulary):
             raise ValueError("the topics belong to another tree or vocabulary")
-        if fit.words and (len(fit.words.starts) != len(model.vocabulary) + 1 or np.any(fit.words.nodes >= size)):
-            raise ValueError("the word model belongs to another tree or vocabulary")
-    if (model.method == "full") != bool(model.lexicon and model.wording_ranker):
-        raise ValueError("the wording is missing")
-    if model.lexicon and (len(model.lexicon.title_terms) != size or np.any(model.lexicon.entry_nodes >= size)):
-        raise ValueError("the wording belongs to another tree")
+        for name, resources in model.signals.items():
+            if not SIGNALS[name].agrees_with(resources, fit.states.get(name), size, len(model.vocabulary)):
+                raise ValueError(f"the signal {name} belongs to another tree or vocabulary")
+    if model.settings.uses_signals != bool(model.signals):
+        raise ValueError("the signals are missing")

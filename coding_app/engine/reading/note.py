@@ -1,20 +1,27 @@
-"""A note as the engine sees it: tokens, each with its sentence, section and assertion."""
+"""A note as the engine sees it: tokens, each with its sentence, section and facts."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.engine.reading.assertions import MAY_START_A_CUE, assert_sentence
-from coding_app.engine.reading.cues import Assertion
-from coding_app.engine.reading.sections import Section, find_headings
+from coding_app.engine.reading.cues import Cue
+from coding_app.engine.reading.facts import Assertion, Certainty, Facts, Subject, Time
+from coding_app.engine.reading.sections import Heading, Section, find_headings
 from coding_app.engine.reading.sentences import sentence_ends
 from coding_app.engine.reading.tokens import Tokens, tokenize
 from coding_app.engine.results import Span, Status
 
 SECTIONS = tuple(Section)
-IMPLIED = {Section.HISTORY: Assertion.HISTORICAL, Section.FAMILY_HISTORY: Assertion.FAMILY}
+_IMPLIED_BY = {
+    Section.HISTORY: (Certainty.AFFIRMED, Subject.PATIENT, Time.PAST),
+    Section.FAMILY_HISTORY: (Certainty.AFFIRMED, Subject.FAMILY, Time.CURRENT),
+}
+_PLAINLY_SAID = (Certainty.AFFIRMED, Subject.PATIENT, Time.CURRENT)
+_SECTION_FACTS = Facts(np.array([_IMPLIED_BY.get(section, _PLAINLY_SAID) for section in SECTIONS], np.int8).T)
 STATUSES = [Status.__members__.get(assertion.name, Status.NEGATED).value for assertion in Assertion]
 _INTRODUCTION = re.compile(
     r"\b(\d{1,3})[- ]?(?:years?[- ]old|yo|y/o|y\.o\.)\W{1,3}(?:[\w-]+,? ){0,3}?"
@@ -24,7 +31,7 @@ _INTRODUCTION = re.compile(
 
 
 @dataclass
-class Note:
+class ParsedNote:
     """The arrays run parallel to `tokens`. A section is its place in SECTIONS."""
 
     text: str = field(repr=False)
@@ -32,8 +39,15 @@ class Note:
     offsets: NDArray[np.int64]  # A row of start and end.
     sentences: NDArray[np.int64]
     sections: NDArray[np.int64]
-    assertions: NDArray[np.int64]
     in_heading: NDArray[np.bool_]
+    facts: Facts
+    headings: list[Heading]
+    cues: list[tuple[range, Cue]]  # Each with the tokens that it reaches.
+
+    def rules_at(self, token: int) -> list[str]:
+        """Why a token was read as it was: the id of the heading above it, and of each cue that reaches it."""
+        above = [heading.rule for heading in self.headings if heading.start <= self.tokens.starts[token]]
+        return above[-1:] + [cue.id for reached, cue in self.cues if token in reached]
 
     def span(self, first: int, last: int, assertion: int) -> Span:
         """The stretch from one token to another, both included."""
@@ -51,7 +65,7 @@ class Note:
         return (int(found[1]), "F" if found[2] else "M") if found else (None, None)
 
 
-def read_note(text: str) -> Note:
+def read_note(text: str) -> ParsedNote:
     tokens = tokenize(text)
     offsets = np.column_stack([np.fromiter(tokens.starts, np.int64), np.fromiter(tokens.ends, np.int64)])
     starts = offsets[:, 0]
@@ -62,10 +76,17 @@ def read_note(text: str) -> Note:
     ends = sorted({*sentence_ends(text), *(edge for heading in headings for edge in (heading.start, heading.end))})
     sentences = np.searchsorted(ends, starts, side="right")
 
-    assertions = np.array([IMPLIED.get(section, Assertion.AFFIRMED) for section in SECTIONS])[sections]
-    cued = np.flatnonzero(np.bincount(sentences[tokens.places_of(MAY_START_A_CUE)]))
-    for first, after in np.searchsorted(sentences, np.column_stack([cued, cued + 1])).tolist():
-        for reached, assertion in assert_sentence(tokens.words[first:after]):
-            said = assertions[first + reached.start : first + reached.stop]
-            np.maximum(said, assertion.value, out=said)
-    return Note(text, tokens, offsets, sentences, sections, assertions, in_heading)
+    facts = _SECTION_FACTS.take(sections)
+    cues = list(_cues(tokens, sentences))
+    for reached, cue in cues:
+        said = facts.table[:, reached.start : reached.stop]
+        np.maximum(said, cue.column, out=said)
+    return ParsedNote(text, tokens, offsets, sentences, sections, in_heading, facts, headings, cues)
+
+
+def _cues(tokens: Tokens, sentences: NDArray[np.int64]) -> Iterator[tuple[range, Cue]]:
+    with_a_cue = np.flatnonzero(np.bincount(sentences[tokens.places_of(MAY_START_A_CUE)]))
+    bounds = np.searchsorted(sentences, np.column_stack([with_a_cue, with_a_cue + 1]))
+    for first, after in bounds.tolist():
+        for reached, cue in assert_sentence(tokens.words[first:after]):
+            yield range(first + reached.start, first + reached.stop), cue

@@ -5,8 +5,12 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from coding_app.common.word_lists import read_rows
+
 
 class Section(StrEnum):
+    """Saved rankers hold each one's place in this order, so a new one goes last."""
+
     NONE = ""
     DISCHARGE_DIAGNOSES = "discharge diagnoses"
     ADMISSION_DIAGNOSES = "admission diagnoses"
@@ -29,40 +33,23 @@ class Heading(NamedTuple):
     section: Section
     start: int
     end: int
+    rule: str
+
+
+class HeadingRule(NamedTuple):
+    """A row of data/headings.txt."""
+
+    id: str
+    section: Section
+    pattern: re.Pattern[str]
 
 
 _DIAGNOSES = r"(?:diagnos[ie]s(?:\(es\)|/es)?|dx)"
-_HEADINGS = {
-    Section.ADMISSION_DIAGNOSES: rf"""(?:admi\w+|pre-?op\w*|initial|preliminary|differential|referring)\ {_DIAGNOSES}
-        | {_DIAGNOSES}\ (?:on|at|upon)\ admission | chief\ complaints? | reason\ for\ \w+ | presenting\ complaint""",
-    Section.DISCHARGE_DIAGNOSES: rf"""(?:(?:discharge|d/c|final|principal|principle|primary|secondary|other|additional
-        |associated|post-?op\w*|active|main|hospital|transfer|admi\w+(?:\ and|\ ?/))\ ?){{0,3}}{_DIAGNOSES}
-        (?:\ (?:on|at|upon)\ (?:the\ time\ of\ )?discharge)? | (?:final\ |clinical\ )?impression | assessment
-        | (?:discharge\ |active\ )?problem\ list | comorbidit(?:y|ies) | complications? | cause\ of\ death
-        | problems\ addressed | injuries""",
-    Section.FAMILY_HISTORY: r"family\ (?:medical\ )?(?:history|hx) | fhx?",
-    Section.SOCIAL_HISTORY: r"""(?:social|personal)\ (?:history|hx) | shx | habits
-        | (?:family|social)(?:\ and\ |/)\w+\ history""",
-    Section.PRESENT_ILLNESS: r"""(?:brief\ )?history\ of\ (?:the\ )?(?:present\w*\ )?(?:illness|complaint) | hpi
-        | (?:brief\ |clinical\ )?history(?:\ and\ physical)? | presentation""",
-    Section.HISTORY: r"""(?:past|previous|prior)\ (?:\w+(?:\ and\ |/|\ ))?(?:\w+\ )?(?:history|hx)
-        | (?:medical|surgical)\ (?:history|hx) | pmhx? | pshx?""",
-    Section.HOSPITAL_COURSE: r"""(?:\w+\ ){0,3}course(?:\ \w+){0,3} | summary\ of\ (?:\w+\ )?stay
-        | assessment(?:\ and\ |/)plan | (?:hospital\ )?summary""",
-    Section.ALLERGIES: r"(?:drug\ |medication\ |known\ )?allerg(?:y|ies)(?:\ \w+){0,3}",
-    Section.MEDICATIONS: r"(?:\w+\ )?(?:medications?|medicines|meds)(?:\ (?:on|at|upon|prior\ to)\ \w+)?",
-    Section.INSTRUCTIONS: r"""(?:\w+[ -]){0,2}instructions?(?:\ \w+){0,3} | (?:discharge\ )?follow[ -]?up(?:\ \w+)?
-        | return\ precautions | f/u | advice | appointments | next\ steps | home\ care
-        | (?:discharge\ )?(?:plan|diet|activity|recommendations)""",
-    Section.FINDINGS: r"""(?:\w+\ )?(?:physical\ )?exam(?:ination)?(?:\ (?:on|at)\ \w+)?
-        | review\ of\ systems | ros | pe
-        | (?:\w+\ )?(?:labs|laboratory|results|studies|imaging|findings)(?:\ \w+){0,2} | vital\ signs | vitals""",
-    Section.PROCEDURES: r"(?:\w+\ ){0,4}(?:procedures?|operations?)(?:\ performed)?",
-    Section.OTHER: r"""(?:discharge\ )?(?:condition|disposition|dispo)(?:\ (?:on|at|upon)\ discharge)?
-        | consult\w* | service
-        | attending | addendum | \w+\ history""",
-}
-_KNOWN = {section: re.compile(pattern, re.VERBOSE) for section, pattern in _HEADINGS.items()}
+RULES = [
+    HeadingRule(name, Section(section), re.compile(pattern.replace("{diagnoses}", _DIAGNOSES)))
+    for name, section, pattern in read_rows(__package__, "headings.txt", columns=3)
+]
+
 _NAME = r"[A-Za-z][A-Za-z/&()-]*+(?:[ \t]{1,2}[A-Za-z/&()-]++){0,6}"
 _CANDIDATE = re.compile(
     r"(?<![^\r\n.,; ])(?<![^ ] )"  # Most places fail here, at little cost.
@@ -88,21 +75,21 @@ def find_headings(text: str) -> list[Heading]:
     for found in _CANDIDATE.finditer(text):
         group = "inline" if found["inline"] else "alone"
         name = " ".join(found[group].lower().split())
-        section = _known_section(name)
+        rule = _rule_for(name)
         current = headings[-1].section if headings else Section.NONE
         if current == Section.FINDINGS and name in ("impression", "assessment") and not found[group].isupper():
             continue  # A radiologist's impression, not the discharging physician's.
-        if section:
-            headings.append(Heading(section, found.start(group), found.end()))
+        if rule:
+            headings.append(Heading(rule.section, found.start(group), found.end(), rule.id))
         elif group == "inline" and _starts_unknown_section(found[group], current):
             # An unknown heading may itself be a diagnosis, so it stays part of the text.
-            headings.append(Heading(Section.OTHER, found.start(group), found.start(group)))
+            headings.append(Heading(Section.OTHER, found.start(group), found.start(group), "unknown-heading"))
     return _with_implied_ends(text, headings)
 
 
 @lru_cache(maxsize=10_000)
-def _known_section(name: str) -> Section | None:
-    return next((section for section, known in _KNOWN.items() if known.fullmatch(name)), None)
+def _rule_for(name: str) -> HeadingRule | None:
+    return next((rule for rule in RULES if rule.pattern.fullmatch(name)), None)
 
 
 def _starts_unknown_section(name: str, current: Section) -> bool:
@@ -120,5 +107,5 @@ def _with_implied_ends(text: str, headings: list[Heading]) -> list[Heading]:
             body = limit - len(text[heading.end : limit].lstrip(" \t\r\n,")) + 1
             ends = [end.start() for rule in rules if (end := rule.search(text, body, limit))]
             if ends:
-                closed.append(Heading(Section.NONE, min(ends), min(ends)))
+                closed.append(Heading(Section.NONE, min(ends), min(ends), "story-resumes"))
     return closed

@@ -2,12 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, compress, count
-
-from nltk.stem.snowball import EnglishStemmer
 
 # Superscripts, subscripts and fractions are left out, so that a footnote's mark is no part of its word.
 _LETTERS = r"(?:[^\W_²³¹¼-¾⁰-₟⅐-⅟①-⓿]|[\u0300-\u036f\u00ad])+"
@@ -24,7 +22,6 @@ _PATTERN = "|".join(
     ]
 )
 _TOKEN = re.compile(rf"(?![ \n])({_PATTERN})")  # NLTK's RegexpTokenizer takes three times as long over it.
-_STEMMER = EnglishStemmer()
 _PLURALS = re.compile(r"(?<=it)ides$|(?<=..[oay]s)es$|(?<=om)ata$|(?<=...)ae$|(?<=...)ies$|(?<=..[^siu])s$")
 _SINGULARS = {"ides": "is", "es": "is", "ata": "a", "ae": "a", "ies": "y", "s": ""}
 _NOT_PLURAL = re.compile(r"(?:dos|nos|clos|pos|ros|hos|cas|bas|eas|has|lys)es$(?<!gnoses)(?<!tenoses)(?<!cleroses)")
@@ -88,4 +85,11 @@ def stem(word: str) -> str:
     if ending := _ADJECTIVE_ENDINGS.search(word):
         root = word[: ending.start()]
         return root + "ot" if ending[0] in ("osis", "otic") else root.removesuffix("a")
-    return str(_STEMMER.stem(word))
+    return _snowball()(word)
+
+
+@cache
+def _snowball() -> Callable[[str], str]:
+    from nltk.stem.snowball import EnglishStemmer  # Here, so that the web process never loads it.
+
+    return EnglishStemmer().stem

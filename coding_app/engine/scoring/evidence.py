@@ -7,72 +7,79 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Floats, Integers
-from coding_app.engine.ranking.candidates import Candidates
-from coding_app.engine.reading.cues import Assertion
-from coding_app.engine.reading.note import Note
+from coding_app.engine.ranking import Candidates
+from coding_app.engine.reading import ParsedNote
 from coding_app.engine.results import Span
-from coding_app.engine.signals.wording.mentions import Mentions
-from coding_app.engine.signals.wording.observation import Observation
+from coding_app.engine.signals import Mentions, Opinion
 
 MOST_SPANS = 8
 FAINT, CLEAR = 0.08, 0.3  # Qualities of a mention: worth showing, and worth reasoning from.
+SHOWN_SHARE = 0.6  # Of the quality of the code's best mention.
+PLAINLY_NAMED = 0.55
 
 
 @dataclass
 class Evidence:
-    """The wording behind the probabilities. A place is an index into `candidates.nodes`."""
+    """The wording behind the probabilities. A candidate is an index into `candidates.nodes`."""
 
-    note: Note
-    seen: Observation
+    note: ParsedNote
+    opinions: list[Opinion]
+    mentions: Mentions
     candidates: Candidates
     text_probabilities: Floats  # Before the chart's own codes are taken into account.
 
-    @property
-    def mentions(self) -> Mentions:
-        return self.seen.wording.mentions
+    def feature(self, name: str, candidate: int) -> float:
+        return float(self.candidates.features[name][candidate])
 
-    def feature(self, name: str, place: int) -> float:
-        return float(self.candidates.features[name][place])
+    def is_clear(self, candidate: int) -> bool:
+        return self.feature("quality", candidate) >= CLEAR and not self.feature("is_denied", candidate)
 
-    def is_clear(self, place: int) -> bool:
-        return self.feature("quality", place) >= CLEAR and not self.feature("is_denied", place)
+    def shown(self, candidate: int) -> list[Span]:
+        """What supports a code, or else where it is denied."""
+        if spans := self.supporting(candidate):
+            return spans
+        denial = self.denial(candidate, whole_sentence=False)
+        return [denial] if denial else []
 
-    def supporting(self, place: int) -> list[Span]:
-        """The strongest mentions, in the order of the note; or else a phrase learned from coded charts."""
-        rows = []
-        if not self.feature("is_denied", place):
-            least = max(FAINT, 0.6 * self.feature("present_quality", place))
-            rows = [row for row in self._rows[place] if self._quality[row] >= least and self._is_present[row]]
-        phrase, phrases = self.candidates.phrase[place], self.seen.phrases
-        if phrase >= 0 and not self.is_clear(place):
-            return [self.note.span(phrases.first[phrase], phrases.last[phrase], phrases.assertion[phrase])]
-        return [self._span(row) for row in sorted(sorted(rows, key=lambda row: -self._quality[row])[:MOST_SPANS])]
+    def supporting(self, candidate: int) -> list[Span]:
+        """The strongest mentions, in the order of the note. If none is clear, another signal's spans come first."""
+        if not self.is_clear(candidate):
+            node = int(self.candidates.nodes[candidate])
+            for opinion in self.opinions:
+                if spans := opinion.spans(node, self.note):
+                    return spans
+        if self.feature("is_denied", candidate):
+            return []
+        least = max(FAINT, SHOWN_SHARE * self.feature("present_quality", candidate))
+        rows = [row for row in self._rows[candidate] if self._quality[row] >= least and self._is_present[row]]
+        strongest = sorted(rows, key=lambda row: -self._quality[row])[:MOST_SPANS]
+        return [self._span(row) for row in sorted(strongest)]
 
-    def denial(self, place: int, *, whole_sentence: bool) -> Span | None:
+    def denial(self, candidate: int, *, whole_sentence: bool) -> Span | None:
         """Where the note names the condition only to deny it, fear it, or give it to a relative."""
-        rows = [row for row in self._rows[place] if not self._is_present[row] and self._quality[row] >= CLEAR]
-        if not rows or not self.feature("is_denied", place):
+        rows = [row for row in self._rows[candidate] if not self._is_present[row] and self._quality[row] >= CLEAR]
+        if not rows or not self.feature("is_denied", candidate):
             return None
-        row = max(rows, key=lambda row: (self.mentions.assertion[row], self._quality[row]))
+        row = max(rows, key=lambda row: (self.mentions.facts.assertion[row], self._quality[row]))
         if whole_sentence:
-            return self.note.sentence_around(self.mentions.first[row], self.mentions.assertion[row])
+            return self.note.sentence_around(self.mentions.first[row], self.mentions.facts.assertion[row])
         return self._span(row)
 
     def absent_conditions(self) -> list[Span]:
         """Every condition that is clearly named and not the patient's, without overlaps."""
         mentions = self.mentions
-        rows = np.flatnonzero(mentions.is_whole & (mentions.assertion >= Assertion.FAMILY) & (mentions.quality >= 0.55))
+        rows = np.flatnonzero(mentions.is_whole & ~mentions.facts.is_present & (mentions.quality >= PLAINLY_NAMED))
         spans: list[Span] = []
         covered = -1
         rows = rows[np.lexsort((-mentions.last[rows], mentions.first[rows]))]
-        for first, last, said in np.take([mentions.first, mentions.last, mentions.assertion], rows, 1).T.tolist():
+        for first, last, said in np.take([mentions.first, mentions.last, mentions.facts.assertion], rows, 1).T.tolist():
             if first > covered:
                 spans.append(self.note.span(first, last, said))
                 covered = last
         return spans
 
     def _span(self, row: int) -> Span:
-        return self.note.span(self.mentions.first[row], self.mentions.last[row], self.mentions.assertion[row])
+        return self.note.span(self.mentions.first[row], self.mentions.last[row], self.mentions.facts.assertion[row])
 
     @cached_property
     def _rows(self) -> list[range]:

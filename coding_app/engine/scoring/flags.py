@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from coding_app.engine.models.model import Model
-from coding_app.engine.ranking.context import same_words
-from coding_app.engine.reading.sections import Section
+from coding_app.engine.models import Model
+from coding_app.engine.reading import Section
 from coding_app.engine.results import CodeScore, Flag, Status, Thresholds
 from coding_app.engine.scoring.evidence import Assessment
 
@@ -18,15 +17,15 @@ DENIALS = {
 
 
 def judge_assigned(
-    score: CodeScore, place: int, model: Model, assessment: Assessment, assigned: list[int], thresholds: Thresholds
+    score: CodeScore, candidate: int, model: Model, assessment: Assessment, assigned: list[int], thresholds: Thresholds
 ) -> None:
-    """Set the flag, reason and swap of one assigned code. Places index `assessment.nodes`."""
-    system, evidence, node = model.system, assessment.evidence, assessment.nodes[place]
-    is_doubtful = assessment.probabilities[place] < thresholds.unsupported
-    denial = evidence.denial(place, whole_sentence=True) if evidence else None
-    better = _better_code(place, model, assessment, assigned, is_doubtful)
-    is_worded = bool(evidence and evidence.is_clear(place))
-    is_known = assessment.examples[place] > 0 or bool(model.lexicon and model.lexicon.has_plain_wording[node])
+    """Set the flag, reason and swap of one assigned code. Candidates index `assessment.nodes`."""
+    system, evidence, node = model.system, assessment.evidence, assessment.nodes[candidate]
+    is_doubtful = assessment.probabilities[candidate] < thresholds.unsupported
+    denial = evidence.denial(candidate, whole_sentence=True) if evidence else None
+    better = _better_code(candidate, model, assessment, assigned, is_doubtful)
+    is_worded = bool(evidence and evidence.is_clear(candidate))
+    is_known = assessment.examples[candidate] > 0 or bool(model.lexicon and model.lexicon.has_plain_wording[node])
 
     # The note states the condition, and the assigned code adds a detail that was not recognised.
     is_finer = better is not None and _is_vague(model, assessment.nodes[better]) > _is_vague(model, node)
@@ -35,7 +34,7 @@ def judge_assigned(
         score.swap_to = system.codes[assessment.nodes[better]]
         score.flags.append(Flag.SPECIFICITY.value)
         score.reason = f"The summary fits {score.swap_to} ({system.title(score.swap_to)}) better than this code."
-    elif denial and assessment.probabilities[place] < max(thresholds.unsupported, DENIED_BELOW):
+    elif denial and assessment.probabilities[candidate] < max(thresholds.unsupported, DENIED_BELOW):
         score.flags.append(Flag.UNSUPPORTED.value)
         score.reason, score.evidence = DENIALS[Status(denial.status)], [denial]
     elif not is_doubtful:
@@ -72,25 +71,25 @@ def may_be_missing(model: Model, node: int, assigned_nodes: list[int]) -> bool:
 
 
 def _better_code(
-    place: int, model: Model, assessment: Assessment, assigned: list[int], is_doubtful: bool
+    candidate: int, model: Model, assessment: Assessment, assigned: list[int], is_doubtful: bool
 ) -> int | None:
     """An unassigned code of the same branch that the note states, where this one is vaguer or not stated."""
     evidence = assessment.evidence
     if evidence is None:
         return None
     system, candidates, fits = model.system, evidence.candidates, evidence.text_probabilities
-    is_subsumed = bool(evidence.feature("is_subsumed", place))
-    is_broad = assessment.examples[place] == 0 and not system.leaves[assessment.nodes[place]]
+    is_subsumed = bool(evidence.feature("is_subsumed", candidate))
+    is_broad = assessment.examples[candidate] == 0 and not system.leaves[assessment.nodes[candidate]]
     if not (is_doubtful or is_subsumed or is_broad):
         return None
     categories = system.categories[assessment.nodes]
-    overlaps = same_words(candidates, evidence.mentions, np.array([place]))[:, 0]
-    is_beneath = (candidates.paths[:, 1:] == assessment.nodes[place]).any(axis=1)
-    is_sibling = categories == categories[place]
-    is_near = (system.parents[categories] == system.parents[categories[place]]) & (system.parents[categories] >= 0)
-    says_more = overlaps & is_subsumed & (fits > 1.5 * fits[place])
-    says_more &= candidates.features["weight"] > evidence.feature("weight", place)
-    rivals = (says_more & (is_sibling | is_near)) | (is_doubtful & is_sibling & (fits > 2 * fits[place]))
+    overlaps = candidates.share_words_with(np.array([candidate]))[:, 0]
+    is_beneath = (candidates.paths[:, 1:] == assessment.nodes[candidate]).any(axis=1)
+    is_sibling = categories == categories[candidate]
+    is_near = (system.parents[categories] == system.parents[categories[candidate]]) & (system.parents[categories] >= 0)
+    says_more = overlaps & is_subsumed & (fits > 1.5 * fits[candidate])
+    says_more &= candidates.features["weight"] > evidence.feature("weight", candidate)
+    rivals = (says_more & (is_sibling | is_near)) | (is_doubtful & is_sibling & (fits > 2 * fits[candidate]))
     rivals |= is_beneath & is_broad
     rivals &= (fits >= BETTER_AT_LEAST) & system.leaves[assessment.nodes]
     rivals[assigned] = False

@@ -4,24 +4,20 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from coding_app.engine.arrays import Floats, Integers, sigmoid
-from coding_app.engine.arrays import top as highest
-from coding_app.engine.boosting.trees import Ranker
-from coding_app.engine.models.model import Fit, Model
-from coding_app.engine.ranking.candidates import CandidateFinder, tree_paths
-from coding_app.engine.ranking.context import context_features
-from coding_app.engine.ranking.prior import apply_context
-from coding_app.engine.reading.note import Note, read_note
-from coding_app.engine.reading.vocabulary import Vocabulary
-from coding_app.engine.results import Case, CodeScore, Flag, Scores, Thresholds
-from coding_app.engine.scoring.evidence import Assessment, Evidence
+from coding_app.encounter import Case
+from coding_app.engine import arrays
+from coding_app.engine.arrays import Integers
+from coding_app.engine.models import Model
+from coding_app.engine.reading import Vocabulary, read_note
+from coding_app.engine.results import CodeScore, Flag, Scores, Thresholds
+from coding_app.engine.scoring.assessing import Assessor
+from coding_app.engine.scoring.evidence import Assessment
 from coding_app.engine.scoring.flags import explain_suggestion, judge_assigned, may_be_missing
 from coding_app.engine.scoring.shortlist import build_shortlist
-from coding_app.engine.signals.wording.observation import Observer
-from coding_app.terminology.claims.edits import check_codes
+from coding_app.engine.signals import Fit, Panel, telling_words
+from coding_app.terminology.claims import check_codes
 
-TOPIC_WORDS = 5
-WARM_UP_CASE = Case(id="warm-up", text="Discharge diagnosis: pneumonia. No heart failure.")
+WARM_UP_CASE = Case.of("warm-up", "Discharge diagnosis: pneumonia. No heart failure.")
 NO_KNOWN_WORDS = (
     "This text has no words that the model knows, so nothing can be suggested. Is it a clinical note in English?"
 )
@@ -36,9 +32,8 @@ class Scorer:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._vocabulary = Vocabulary(model.vocabulary)
-        self._finder = model.lexicon and CandidateFinder(Observer(model.system, model.lexicon), model.wording_ranker)
-        self._context_ranker = Ranker(model.context_ranker)
-        self._text_rankers: dict[int, Ranker] = {}
+        self._panel = Panel(model.system, model.signals)
+        self._assessor = Assessor(model, self._panel)
 
     def warm_up(self) -> None:
         """Load the compiled kernels and fill the tables that are made on first use."""
@@ -48,108 +43,110 @@ class Scorer:
         return [self._score(case, top, thresholds or self.model.thresholds) for case in cases]
 
     def _score(self, case: Case, top: int, thresholds: Thresholds) -> Scores:
-        model, system = self.model, self.model.system
+        model = self.model
         note = read_note(case.text)
-        words, known = self._vocabulary.locate(note.tokens)
-        shown_mix, topics = model.posterior.infer(words)
-        fold = model.fold_of(case) if model.chart_folds else None
+        words, word_tokens = self._vocabulary.locate(note.tokens)
+        chart = self._panel.observe(note, words, case.stay)
+
+        # A training chart is judged by the fit that never saw it.
+        fold = model.fold_of(case)
         fit = model.folds[fold] if fold is not None and model.folds else model.fit
-        mix = shown_mix if fit is model.fit else fit.posterior.infer(words)[0]
-
-        codes = [system.normalise(code) for code in case.codes]
-        own = np.unique([system.index[code] for code in codes if system.is_assignable(code)]).astype(np.int64)
-        assessment = self._assess(case, note, fit, words, mix, own, top + len(own))
-        evidence, nodes = assessment.evidence, assessment.nodes
+        codes = [model.system.normalise(code) for code in case.codes]
+        own_nodes = self._nodes_of(codes)
+        assessment = self._assessor.assess(fit, note, chart, own_nodes, top + len(own_nodes))
+        evidence = assessment.evidence
         is_readable = len(words) > 0 or bool(evidence and np.any(evidence.mentions.is_whole))
-        own_places = np.searchsorted(nodes, own).tolist()
-        offered = assessment.probabilities * (system.leaves[nodes] | (assessment.examples > 0)) * is_readable
-        offered[own_places] = 0
-        ranked = highest(offered, top).tolist()
 
-        scores = self._code_scores(assessment, fit, words, ranked + own_places)
-        for place in ranked:
-            is_likely = assessment.probabilities[place] >= thresholds.missing
-            explain_suggestion(scores[place], is_likely and may_be_missing(model, nodes[place], own.tolist()))
-        for place in own_places:
-            if is_readable:
-                judge_assigned(scores[place], place, model, assessment, own_places, thresholds)
-            else:
-                scores[place].flags, scores[place].reason = [Flag.CANNOT_ASSESS.value], NO_KNOWN_WORDS
-        suggestions = [scores[place] for place in ranked]
-        assigned = self._with_edits(case, codes, {scores[place].code: scores[place] for place in own_places})
+        own = np.searchsorted(assessment.nodes, own_nodes).tolist()
+        offered = self._best_offers(assessment, own, top) if is_readable else []
+        scores = self._code_scores(assessment, fit, words, offered + own)
+        self._explain_offers(scores, assessment, offered, own_nodes, thresholds)
+        self._judge_own(scores, assessment, own, thresholds, is_readable)
+        suggestions = [scores[candidate] for candidate in offered]
+        assigned = self._with_edits(case, codes, [scores[candidate] for candidate in own])
+
+        warnings = [] if is_readable else [NO_KNOWN_WORDS]
+        if fold is not None and not model.settings.uses_signals:
+            warnings.append(IN_SAMPLE)
+        shown_topics = chart.topics(model.fit)  # Pages name the topics of the whole model, never a fold's.
         return Scores(
             suggestions=suggestions,
             assigned=assigned,
-            shortlist=build_shortlist(system, suggestions),
+            shortlist=build_shortlist(model.system, suggestions),
             mentions=evidence.absent_conditions() if evidence else [],
-            topic_mix=shown_mix.round(6).tolist(),
-            token_topics=np.column_stack([note.offsets[known], topics]).tolist(),
+            topic_mix=shown_topics.mix.round(6).tolist(),
+            token_topics=np.column_stack([note.offsets[word_tokens], shown_topics.of_words]).tolist(),
             risk=_risk(suggestions, assigned),
-            warnings=[NO_KNOWN_WORDS] * (not is_readable) + [IN_SAMPLE] * (fold is not None and model.method != "full"),
+            warnings=warnings,
         )
 
-    def _assess(
-        self, case: Case, note: Note, fit: Fit, words: Integers, mix: Floats, own: Integers, least: int
-    ) -> Assessment:
-        if not self._finder:
-            tree, itself = fit.posterior.node_and_label_proba(mix)
-            nodes = np.union1d(highest(itself, least), own)
-            hslda = np.where(itself[nodes] > 0, itself[nodes], tree[nodes])
-            return Assessment(nodes, hslda, hslda, fit.code_counts[nodes])
-        seen = self._finder.observer.observe(case, note)
-        found = self._finder.find(fit, seen, words, mix, own, least)
-        if id(fit) not in self._text_rankers:
-            self._text_rankers[id(fit)] = Ranker(fit.text_ranker)
-        logits = self._text_rankers[id(fit)].correct(found.start, found.features)
-        places = np.searchsorted(found.nodes, own)
-        context = context_features(self.model.system, fit, found, seen.wording.mentions, logits, places)
-        probabilities = sigmoid(self._context_ranker.correct(apply_context(logits, context), context))
-        evidence = Evidence(note, seen, found, sigmoid(logits))
-        return Assessment(found.nodes, probabilities, found.hslda, fit.code_counts[found.nodes], evidence)
+    def _nodes_of(self, codes: list[str]) -> Integers:
+        system = self.model.system
+        return np.unique([system.index[code] for code in codes if system.is_assignable(code)]).astype(np.int64)
+
+    def _best_offers(self, assessment: Assessment, own: list[int], top: int) -> list[int]:
+        """The likeliest candidates that are billable, or that training charts carry, and are not on the chart."""
+        may_be_offered = self.model.system.leaves[assessment.nodes] | (assessment.examples > 0)
+        may_be_offered[own] = False
+        return arrays.top(np.where(may_be_offered, assessment.probabilities, 0), top).tolist()
 
     def _code_scores(
-        self, assessment: Assessment, fit: Fit, words: Integers, places: list[int]
+        self, assessment: Assessment, fit: Fit, words: Integers, candidates: list[int]
     ) -> dict[int, CodeScore]:
-        evidence, scores = assessment.evidence, {}
-        for place in places:
-            code = self.model.system.codes[assessment.nodes[place]]
-            score = CodeScore(code, _rounded(assessment.probabilities[place]), _rounded(assessment.hslda[place]))
-            if evidence:
-                score.evidence = evidence.supporting(place)
-                if not score.evidence and (denial := evidence.denial(place, whole_sentence=False)):
-                    score.evidence = [denial]
-            scores[place] = score
-        unworded = [place for place in places if not scores[place].evidence]
-        for place, shown in zip(unworded, self._topic_words(fit, words, assessment.nodes[unworded]), strict=True):
-            scores[place].topic_words = shown
+        """Each candidate's probabilities, with its evidence or else the words behind its topics."""
+        system, evidence = self.model.system, assessment.evidence
+        scores = {}
+        for candidate in candidates:
+            scores[candidate] = CodeScore(
+                code=system.codes[assessment.nodes[candidate]],
+                probability=_rounded(assessment.probabilities[candidate]),
+                hslda_probability=_rounded(assessment.hslda[candidate]),
+                evidence=evidence.shown(candidate) if evidence else [],
+            )
+        unworded = [candidate for candidate in candidates if not scores[candidate].evidence]
+        telling = telling_words(system, fit, words, assessment.nodes[unworded])
+        for candidate, numbers in zip(unworded, telling, strict=True):
+            scores[candidate].topic_words = [self.model.vocabulary[number] for number in numbers]
         return scores
 
-    def _topic_words(self, fit: Fit, words: Integers, nodes: Integers) -> list[list[str]]:
-        """For each node, the note's words whose topics do most to raise the path down to it."""
-        if not len(nodes) or not len(words):
-            return [[] for _ in nodes]
-        posterior, paths = fit.posterior, tree_paths(self.model.system, nodes)
-        pull = (
-            posterior.coefficients(paths.clip(min=0).ravel()).reshape(*paths.shape, -1) * (paths >= 0)[..., None]
-        ).sum(axis=1)
-        distinct, counts = np.unique(words, return_counts=True)
-        belief = posterior.topic_words[:, distinct] * posterior.topic_shares[:, None].astype(np.float32)
-        weight = np.einsum(
-            "nk,kw->nw", pull - pull.mean(axis=1, keepdims=True), belief / belief.sum(axis=0).clip(1e-30)
-        )
-        count = min(TOPIC_WORDS, len(distinct))
-        strongest = np.argpartition(-weight * np.sqrt(counts), count - 1, axis=1)[:, :count]
-        return [[self.model.vocabulary[word] for word in row] for row in np.sort(distinct[strongest]).tolist()]
+    def _explain_offers(
+        self,
+        scores: dict[int, CodeScore],
+        assessment: Assessment,
+        offered: list[int],
+        own_nodes: Integers,
+        thresholds: Thresholds,
+    ) -> None:
+        for candidate in offered:
+            is_likely = assessment.probabilities[candidate] >= thresholds.missing
+            is_missing = is_likely and may_be_missing(self.model, assessment.nodes[candidate], own_nodes.tolist())
+            explain_suggestion(scores[candidate], is_missing)
 
-    def _with_edits(self, case: Case, codes: list[str], known: dict[str, CodeScore]) -> list[CodeScore]:
+    def _judge_own(
+        self,
+        scores: dict[int, CodeScore],
+        assessment: Assessment,
+        own: list[int],
+        thresholds: Thresholds,
+        is_readable: bool,
+    ) -> None:
+        for candidate in own:
+            if is_readable:
+                judge_assigned(scores[candidate], candidate, self.model, assessment, own, thresholds)
+            else:
+                scores[candidate].flags = [Flag.CANNOT_ASSESS.value]
+                scores[candidate].reason = NO_KNOWN_WORDS
+
+    def _with_edits(self, case: Case, codes: list[str], judged: list[CodeScore]) -> list[CodeScore]:
         """The chart's codes in their order, with any that is outside the code set, and the edits that each breaks."""
-        for code in codes:
-            known.setdefault(code, CodeScore(code, None, None))
-        for violation in check_codes(self.model.system, codes, age=case.age, sex=case.sex).violations:
-            if score := known.get(violation.code):
-                score.flags += [Flag.EDIT.value] * (Flag.EDIT not in score.flags)
-                score.edits.append(violation.message)
-        return [known[code] for code in dict.fromkeys(codes)]
+        scores = {code: CodeScore(code, None, None) for code in codes}
+        scores |= {score.code: score for score in judged}
+        for violation in check_codes(self.model.system, codes, age=case.stay.age, sex=case.stay.sex).violations:
+            score = scores[violation.code]
+            score.edits.append(violation.message)
+            if Flag.EDIT not in score.flags:
+                score.flags.append(Flag.EDIT.value)
+        return list(scores.values())
 
 
 def _risk(suggestions: list[CodeScore], assigned: list[CodeScore]) -> float:

@@ -1,116 +1,134 @@
-"""Fitting the rankers, on signals from models that never saw the chart in hand."""
+"""Fitting the rankers, on the opinions of signals that never saw the chart in hand."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coding_app.engine.arrays import Columns, Floats, Integers, among, sigmoid
-from coding_app.engine.boosting.fitting import Examples, fit_rankers
-from coding_app.engine.boosting.trees import Ranker
-from coding_app.engine.models.model import Fit, Model
-from coding_app.engine.ranking.candidates import CandidateFinder, Candidates
-from coding_app.engine.ranking.context import CARRIED, context_features
-from coding_app.engine.ranking.prior import apply_context
-from coding_app.engine.signals.habits import HabitCounter, Sighting
-from coding_app.engine.signals.wording.observation import Observation
+from coding_app.engine.boosting import Examples, Ranker, fit_rankers
+from coding_app.engine.models import Model
+from coding_app.engine.ranking import Candidates, apply_context, context_features, find_candidates
+from coding_app.engine.signals import ObservedChart, Panel
 
-TEXT_ROUNDS, CONTEXT_ROUNDS = 500, 200
-EASY_SHARE = 0.15  # Of the false candidates that no signal favours, this share is kept.
+TEXT_RANKER = {"most_rounds": 500}
+CONTEXT_RANKER = {"most_rounds": 200, "num_leaves": 10, "min_data_in_leaf": 150, "lambda_l2": 60}
+WRONG_CODES = 2  # Drawn for each chart, to stand for a coder's mistakes.
+WRONG_SIBLING_SHARE = 0.5
+
+# Most false candidates are easy, so only a share of those is kept. One is not easy if it is above any of these.
+FAVOURED_ABOVE = {"start": -4.5, "word_score": 0.1, "phrase_precision": 0.3}
+EASY_SHARE = 0.15
+# For the context ranker, the share goes with the text's probability.
+SHARE_PER_PROBABILITY, LEAST_SHARE = 30, EASY_SHARE / 3
+
+Report = Callable[[float], object]
 
 
 @dataclass
-class Lesson:
-    """A training chart, read."""
-
-    seen: Observation
-    words: Integers
+class LabelledChart:
+    chart: ObservedChart
     labels: Integers
     fold: int
 
 
-def learn_habits(model: Model, sightings: Sequence[Sighting], folds: Integers, threads: int) -> None:
-    """Give the model its habits from all these charts, and each fold's fit those from the other folds."""
-    counter = HabitCounter(sightings, len(model.system))
+@dataclass
+class _HeldOut:
+    """A chart's candidates, as found by the fit of the other folds."""
 
-    def learn(held_out: int, fit: Fit) -> None:
-        if len(known := np.flatnonzero(folds != held_out)):
-            fit.habits = counter.count(known)
+    candidates: Candidates
+    labels: Integers
+    wrong_codes: Integers
+    fold: int
 
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(learn, count(), [*model.folds, model.fit]))
+    @property
+    def is_true(self) -> NDArray[np.bool_]:
+        """To learn from a code that is here only because it is true would show that no signal is a good sign."""
+        return among(self.candidates.nodes, self.labels) & self.candidates.is_proposed
 
-
-def learn_rankers(
-    model: Model, finder: CandidateFinder, lessons: Sequence[Lesson], threads: int, report: Callable[[float], object]
-) -> None:
-    """Give the model and its folds their rankers."""
-    random = np.random.default_rng(model.settings.seed)
-    frequencies = model.fit.code_counts / model.fit.code_counts.sum()
-    wrong_codes = random.choice(len(frequencies), size=(len(lessons), 2), p=frequencies)
-
-    found, parts = [], []
-    for number, (lesson, wrong) in enumerate(zip(lessons, wrong_codes, strict=True)):
-        fit = model.folds[lesson.fold]
-        mix = fit.posterior.infer(lesson.words)[0]
-        candidates = finder.find(fit, lesson.seen, lesson.words, mix, np.append(lesson.labels, wrong))
-        features = candidates.features
-        is_favoured = (candidates.start > -4.5) | (features["word_score"] > 0.1) | (features["phrase_precision"] > 0.3)
-        # Learning from a code that is here only because it is true would teach that no signal is a good sign.
-        chance = np.where(is_favoured, 1, EASY_SHARE) * candidates.is_found
-        is_true = among(candidates.nodes, lesson.labels) & candidates.is_found
-        parts.append(Examples.of(features, candidates.start, is_true, chance, lesson.fold, random))
-        # The candidates hold what is still needed of the wording, so memory does not grow with both.
-        candidates.features = {name: column.astype(np.float32) for name, column in features.items()}
-        lesson.seen.wording.features.clear()
-        found.append(candidates)
-        report(0.2 * number / len(lessons))
-
-    def fitted(
-        parts: list[Examples], rounds: int, start: float, share: float, **overrides: float
-    ) -> tuple[str, list[str]]:
-        examples = Examples.joined(parts)
-        parts.clear()
-        return fit_rankers(
-            examples,
-            len(model.folds),
-            most_rounds=rounds,
-            seed=model.settings.seed,
-            threads=threads,
-            tick=lambda done: report(start + share * done),
-            **overrides,
-        )
-
-    model.fit.text_ranker, fold_rankers = fitted(parts, TEXT_ROUNDS, 0.2, 0.5)
-    for fit, ranker in zip(model.folds, fold_rankers, strict=True):
-        fit.text_ranker = ranker
-
-    rankers = [Ranker(ranker) for ranker in fold_rankers]
-    for number, (lesson, candidates, wrong) in enumerate(zip(lessons, found, wrong_codes, strict=True)):
-        logits = rankers[lesson.fold].correct(candidates.start, candidates.features)
-        candidates.features = {name: candidates.features[name] for name in CARRIED}
-        is_true = among(candidates.nodes, lesson.labels) & candidates.is_found
-        chance = np.clip(sigmoid(logits) * 30, EASY_SHARE / 3, 1) * candidates.is_found
-        for features in _in_context(model, lesson, candidates, logits, wrong, random):
-            parts.append(Examples.of(features, apply_context(logits, features), is_true, chance, lesson.fold, random))
-        report(0.7 + 0.15 * number / len(lessons))
-    model.context_ranker, _ = fitted(
-        parts, CONTEXT_ROUNDS, 0.85, 0.15, num_leaves=10, min_data_in_leaf=150, lambda_l2=60
-    )
+    def examples(self, features: Columns, start: Floats, share: Floats, random: np.random.Generator) -> Examples:
+        chance = np.where(self.candidates.is_proposed, share, 0)
+        return Examples.of(features, start, self.is_true, chance, self.fold, random)
 
 
-def _in_context(
-    model: Model, lesson: Lesson, candidates: Candidates, logits: Floats, wrong: Integers, random: np.random.Generator
-) -> Iterator[Columns]:
-    """The chart as coders might hand it in: with no codes, with some, and with nearly all and some mistakes."""
-    true = random.permutation(np.searchsorted(candidates.nodes, lesson.labels))
-    mistakes = np.searchsorted(candidates.nodes, wrong[: random.integers(1, 3)])
-    corrupted = np.append(true[1:], mistakes)
-    if len(true) and random.random() < 0.5:
-        category = model.system.categories[candidates.nodes]
-        corrupted = np.append(corrupted, random.choice(np.flatnonzero(category == category[true[0]])))
-    for assigned in (true[:0], true[: random.integers(max(1, len(true))) + 1], np.unique(corrupted)):
-        fit, mentions = model.folds[lesson.fold], lesson.seen.wording.mentions
-        yield context_features(model.system, fit, candidates, mentions, logits, assigned)
+def stage_of(report: Report, start: float, end: float) -> Report:
+    """Reports a stage's own progress as that stretch of the whole."""
+    return lambda done: report(start + (end - start) * done)
+
+
+class RankerTrainer:
+    """Gives a model and its folds their rankers: first those of the text, then the one that sees the other codes."""
+
+    def __init__(self, model: Model, panel: Panel, threads: int) -> None:
+        self._model = model
+        self._panel = panel
+        self._threads = threads
+        self._random = np.random.default_rng(model.settings.seed)
+
+    def train(self, charts: list[LabelledChart], report: Report) -> None:
+        """It empties `charts` as it goes, so that memory does not hold both them and their candidates."""
+        model = self._model
+        held_out, examples = self._text_examples(charts, stage_of(report, 0, 0.2))
+        model.fit.text_ranker, fold_rankers = self._fit(examples, TEXT_RANKER, stage_of(report, 0.2, 0.7))
+        for fit, ranker in zip(model.folds, fold_rankers, strict=True):
+            fit.text_ranker = ranker
+        del examples
+
+        examples = self._context_examples(held_out, stage_of(report, 0.7, 0.85))
+        model.context_ranker, _ = self._fit(examples, CONTEXT_RANKER, stage_of(report, 0.85, 1))
+
+    def _text_examples(self, charts: list[LabelledChart], report: Report) -> tuple[list[_HeldOut], Examples]:
+        counts = self._model.fit.code_counts
+        drawn = self._random.choice(len(counts), size=(len(charts), WRONG_CODES), p=counts / counts.sum())
+        held_out, examples = [], []
+        for number, wrong_codes in enumerate(drawn):
+            chart = self._hold_out(charts.pop(0), wrong_codes)
+            features = chart.candidates.features
+            is_favoured = np.any([features[name] > least for name, least in FAVOURED_ABOVE.items()], axis=0)
+            share = np.where(is_favoured, 1, EASY_SHARE)
+            examples.append(chart.examples(features, chart.candidates.start, share, self._random))
+
+            halved = {name: column.astype(np.float32) for name, column in features.items()}
+            held_out.append(replace(chart, candidates=replace(chart.candidates, features=halved)))
+            report(number / len(drawn))
+        return held_out, Examples.joined(examples)
+
+    def _hold_out(self, labelled: LabelledChart, wrong_codes: Integers) -> _HeldOut:
+        fit = self._model.folds[labelled.fold]
+        opinions = self._panel.read(fit, labelled.chart)
+        asked_about = np.append(labelled.labels, wrong_codes)
+        candidates = find_candidates(self._model.system, fit, opinions, labelled.chart.stay, asked_about)
+        return _HeldOut(candidates, labelled.labels, wrong_codes, labelled.fold)
+
+    def _context_examples(self, held_out: list[_HeldOut], report: Report) -> Examples:
+        """It empties `held_out` as it goes."""
+        system, folds = self._model.system, self._model.folds
+        rankers = [Ranker(fit.text_ranker) for fit in folds]
+        examples, count = [], len(held_out)
+        for number in range(count):
+            chart = held_out.pop(0)
+            candidates = chart.candidates
+            logits = rankers[chart.fold].correct(candidates.start, candidates.features)
+            share = np.clip(sigmoid(logits) * SHARE_PER_PROBABILITY, LEAST_SHARE, 1)
+            for assigned in self._as_handed_in(chart):
+                features = context_features(system, folds[chart.fold], candidates, logits, assigned)
+                examples.append(chart.examples(features, apply_context(logits, features), share, self._random))
+            report(number / count)
+        return Examples.joined(examples)
+
+    def _as_handed_in(self, chart: _HeldOut) -> list[Integers]:
+        """The candidates that a coder might have assigned: none, some, and nearly all with some mistakes."""
+        random, nodes = self._random, chart.candidates.nodes
+        true = random.permutation(np.searchsorted(nodes, chart.labels))
+        mistakes = np.searchsorted(nodes, chart.wrong_codes[: random.integers(1, WRONG_CODES + 1)])
+        if len(true) and random.random() < WRONG_SIBLING_SHARE:
+            category = self._model.system.categories[nodes]
+            mistakes = np.append(mistakes, random.choice(np.flatnonzero(category == category[true[0]])))
+        some = true[: random.integers(max(1, len(true))) + 1]
+        return [true[:0], some, np.union1d(true[1:], mistakes)]
+
+    def _fit(self, examples: Examples, parameters: dict[str, Any], report: Report) -> tuple[str, list[str]]:
+        folds, seed = len(self._model.folds), self._model.settings.seed
+        return fit_rankers(examples, folds, seed=seed, threads=self._threads, tick=report, **parameters)

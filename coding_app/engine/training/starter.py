@@ -1,24 +1,26 @@
 """The model that needs no training data: HSLDA fitted to the code set's own titles, plus wording."""
 
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
+import sampler
 from coding_app.common.caching import cached
 from coding_app.engine.archive import read_header
-from coding_app.engine.models.model import Fit, Model
-from coding_app.engine.models.model_file import save_model
+from coding_app.engine.models import Model, save_model
+from coding_app.engine.reading import Vocabulary
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import TrainingSettings
+from coding_app.engine.signals import Fit, TopicSignal, WordingSignal, prepare_signals
 from coding_app.terminology import CodeSystem, load_code_system
-from coding_app.terminology.book.synonyms import WORDING_SOURCES
+from coding_app.terminology.book import INITIAL_ENCOUNTER, WORDING_SOURCES, everyday_wordings
 
 Progress = Callable[[float, str], object]
 
 SETTINGS = TrainingSettings(topics=50, sweeps=80)
-SOURCES = WORDING_SOURCES.plus("coding_app/engine/**/*.py", "coding_app/engine/training/data/*.txt", "sampler/**/*.py")
+SOURCES = WORDING_SOURCES.plus("coding_app/engine/**/*.py", "coding_app/engine/**/*.txt", "sampler/**/*.py")
+STARTER_SIGNALS = (WordingSignal.name, TopicSignal.name)  # Those that need no charts.
 MOST_TITLES = 16_000
 CODES_PER_CHART = 4
 EVERYDAY_REPEATS = 7  # Codes that have everyday terms are the ones that hospitals use.
@@ -41,19 +43,9 @@ def _if_whole(path: Path) -> Path:
     return path
 
 
-def wording_ranker() -> str:
-    """The starter's ranker, which knows how good a match is and nothing of any code. See data/README.md."""
-    return (files(__package__) / "data/wording_ranker.txt").read_text("utf-8")
-
-
 def _fit_starter(system: CodeSystem, report: Progress) -> Model:
-    from coding_app.engine.reading.vocabulary import Vocabulary
-    from coding_app.engine.signals.wording.building import lexicon_for
-    from coding_app.terminology.book.synonyms import everyday_wordings
-    from sampler import HSLDA
-
     report(0.0, "Reading the code set")
-    lexicon = lexicon_for(system)
+    signals = prepare_signals(system, STARTER_SIGNALS)
     report(0.35, "Preparing the sampler")
     everyday: dict[str, list[str]] = {}
     for code, text, _ in everyday_wordings(system.name):
@@ -64,7 +56,7 @@ def _fit_starter(system: CodeSystem, report: Progress) -> Model:
     # Titles are dealt into made-up charts: one title alone is too short to give a topic mix like a real note's.
     deck = np.random.default_rng(SETTINGS.seed).permutation([*texts, *list(everyday) * EVERYDAY_REPEATS])
     charts = np.array_split(deck, len(deck) // CODES_PER_CHART)
-    estimator = HSLDA(
+    estimator = sampler.HSLDA(
         system.parents,
         n_topics=SETTINGS.topics,
         n_sweeps=SETTINGS.sweeps,
@@ -84,8 +76,7 @@ def _fit_starter(system: CodeSystem, report: Progress) -> Model:
         SETTINGS,
         fit,
         estimator.trace_.tolist(),
-        lexicon,
-        wording_ranker(),
+        signals,
         thresholds=THRESHOLDS,
     )
 
@@ -98,7 +89,7 @@ def _title_texts(system: CodeSystem, everyday: dict[str, list[str]]) -> dict[str
     billable = [
         code
         for code in system.codes
-        if system.is_billable(code) and (len(code) < 8 or code.endswith("A") or code in everyday)
+        if system.is_billable(code) and (system.scheme.extension(code) in ("", INITIAL_ENCOUNTER) or code in everyday)
     ]
     step = -(-len(billable) // MOST_TITLES)
     return {

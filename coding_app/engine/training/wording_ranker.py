@@ -11,11 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from coding_app.engine.boosting.fitting import Examples, fit_rankers
-from coding_app.engine.reading.note import read_note
-from coding_app.engine.results import Case
-from coding_app.engine.signals.wording.building import lexicon_for
-from coding_app.engine.signals.wording.observation import Observer
+from coding_app.encounter import Case
+from coding_app.engine.boosting import Examples, fit_rankers
+from coding_app.engine.reading import read_note
+from coding_app.engine.signals import RANKER_FILE, ObservedChart, WordingResources, WordingSignal, lexicon_for
 from coding_app.terminology import CodeSystem, load_code_system
 
 # Each feature, and whether more of it may only raise (1) or only lower (-1) the probability.
@@ -52,8 +51,9 @@ FOLDS = 4
 
 
 def fit_wording_ranker(cases: Sequence[Case], system: CodeSystem) -> str:
-    observer = Observer(system, lexicon_for(system))
-    wordings = [observer.observe(case, read_note(case.text)).wording for case in cases]
+    signal = WordingSignal(system, WordingResources(lexicon_for(system), ranker=""))
+    no_words = ObservedChart(np.zeros(0, dtype=np.int32))
+    wordings = [signal.observe(read_note(case.text), no_words).worded for case in cases]
     strong = np.concatenate([wording.nodes[wording.features["quality"] > 0.4] for wording in wordings])
     code_weights = np.maximum(1, np.bincount(strong, minlength=len(system))) ** -0.75
     random = np.random.default_rng(0)
@@ -80,6 +80,6 @@ def fit_wording_ranker(cases: Sequence[Case], system: CodeSystem) -> str:
 
 if __name__ == "__main__":
     with Path(sys.argv[1]).open(encoding="utf-8") as lines:
-        charts = [Case(row["id"], row["text"], tuple(row["codes"])) for row in map(json.loads, lines)]
+        charts = [Case.of(row["id"], row["text"], tuple(row["codes"])) for row in map(json.loads, lines)]
     ranker = fit_wording_ranker(charts, load_code_system("icd9cm"))
-    (Path(__file__).parent / "data/wording_ranker.txt").write_text(ranker, encoding="utf-8")
+    Path(str(RANKER_FILE)).write_text(ranker, encoding="utf-8")

@@ -4,9 +4,10 @@ import re
 from html.parser import HTMLParser
 from xml.etree.ElementTree import Element, ParseError
 
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.records import FormatError
 
+XML_START = re.compile(r"(?s)(<!--.*?-->\s*)?(<\?xml|<!DOCTYPE|<(\w+:)?ClinicalDocument\b|<[\w:]+\s[^>]*xmlns)")
 _BLOCKS = {"p", "div", "br", "tr", "li", "ul", "ol", "dt", "dd", "table", "caption", "pre", "section", "hr"}
 _BLOCKS |= {"h1", "h2", "h3", "h4", "h5", "h6", "paragraph", "item", "list"}
 _CELLS = {"td", "th"}

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from coding_app.formats.exported import ExportedChart, ExportedCode
-from coding_app.formats.messages.fhir import OWN_IDENTIFIERS, SYSTEM_URIS
+from coding_app.formats.exporting.exported import ExportedChart, ExportedCode
+from coding_app.formats.messages import OWN_IDENTIFIERS
+from coding_app.terminology.systems import SCHEMES
 
 JSON_LINES_VERSION = 1
 _HL7 = "http://terminology.hl7.org/CodeSystem/"
@@ -20,10 +21,10 @@ def chart_json(chart: ExportedChart) -> dict[str, Any]:
     line = {
         "version": JSON_LINES_VERSION,
         "id": chart.id,
-        "patient_id": chart.patient_id,
-        "age": chart.age,
-        "sex": chart.sex,
-        "discharge_date": chart.discharge_date and chart.discharge_date.isoformat(),
+        "patient_id": chart.stay.patient_id,
+        "age": chart.stay.age,
+        "sex": chart.stay.sex,
+        "discharge_date": chart.stay.discharge_date and chart.stay.discharge_date.isoformat(),
         "state": chart.state,
         "finished_at": chart.finished_at and chart.finished_at.isoformat(timespec="seconds"),
         "synthetic": chart.is_synthetic,
@@ -74,11 +75,14 @@ def _identifier(kind: str, value: str) -> list[Resource]:
 
 def _resources(chart: ExportedChart) -> list[Resource]:
     patient: Resource = {"resourceType": "Patient", "id": _id("patient of chart", chart.id)}
-    if chart.patient_id:
-        patient |= {"id": _id("patient", chart.patient_id), "identifier": _identifier("patient", chart.patient_id)}
+    if chart.stay.patient_id:
+        patient |= {
+            "id": _id("patient", chart.stay.patient_id),
+            "identifier": _identifier("patient", chart.stay.patient_id),
+        }
     else:  # A Condition must have a subject, so one stands in for the unknown patient.
         patient["identifier"] = [{"system": OWN_IDENTIFIERS + "patient"}]
-    patient["gender"] = {"F": "female", "M": "male"}.get(chart.sex or "", "unknown")
+    patient["gender"] = {"F": "female", "M": "male"}.get(chart.stay.sex or "", "unknown")
     encounter: Resource = {
         "resourceType": "Encounter",
         "id": _id("encounter", chart.id),
@@ -87,8 +91,8 @@ def _resources(chart: ExportedChart) -> list[Resource]:
         "class": {"system": _HL7 + "v3-ActCode", "code": "IMP"},
         "subject": _link(patient),
     }
-    if chart.discharge_date:
-        encounter["period"] = {"end": chart.discharge_date.isoformat()}
+    if chart.stay.discharge_date:
+        encounter["period"] = {"end": chart.stay.discharge_date.isoformat()}
     conditions = [_condition(chart, code, patient, encounter) for code in chart.final_codes]
     if conditions:
         encounter["diagnosis"] = [{"condition": _link(item), "rank": rank} for rank, item in enumerate(conditions, 1)]
@@ -118,7 +122,7 @@ def _condition(chart: ExportedChart, code: ExportedCode, patient: Resource, enco
         "id": _id("condition", chart.id, code.code),
         "verificationStatus": _concept(_HL7 + "condition-ver-status", status),
         "category": [_concept(_HL7 + "condition-category", "encounter-diagnosis")],
-        "code": _concept(SYSTEM_URIS[chart.code_system], code.code, code.title),
+        "code": _concept(SCHEMES[chart.code_system].uris[0], code.code, code.title),
         "subject": _link(patient),
         "encounter": _link(encounter),
     }

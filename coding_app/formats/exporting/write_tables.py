@@ -7,8 +7,8 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from coding_app.formats.exported import ExportedChart
-from coding_app.formats.tables.delimited import FORMULA
+from coding_app.formats.exporting.exported import ExportedChart
+from coding_app.formats.tables import FORMULA
 
 _CHART_COLUMNS = [
     "id",
@@ -51,10 +51,10 @@ def _chart_row(chart: ExportedChart) -> list[Cell]:
     final = chart.final_codes
     return [
         chart.id,
-        chart.patient_id,
-        chart.age,
-        chart.sex,
-        chart.discharge_date.isoformat() if chart.discharge_date else None,
+        chart.stay.patient_id,
+        chart.stay.age,
+        chart.stay.sex,
+        chart.stay.discharge_date.isoformat() if chart.stay.discharge_date else None,
         chart.state,
         chart.finished_at.isoformat(timespec="seconds") if chart.finished_at else None,
         "yes" if chart.is_synthetic else "no",
@@ -97,8 +97,9 @@ def csv_line(row: list[Cell]) -> bytes:
 
 
 def write_csv(charts: Iterable[ExportedChart], with_text: bool) -> Iterator[bytes]:
-    yield csv_header(_CHART_COLUMNS + ["text"] * with_text)
-    yield from (csv_line(_chart_row(chart) + [chart.text] * with_text) for chart in charts)
+    yield csv_header([*_CHART_COLUMNS, "text"] if with_text else _CHART_COLUMNS)
+    for chart in charts:
+        yield csv_line([*_chart_row(chart), chart.text] if with_text else _chart_row(chart))
 
 
 def write_decisions_csv(charts: Iterable[ExportedChart], with_text: bool) -> Iterator[bytes]:
@@ -150,7 +151,8 @@ def write_xlsx(charts: Iterable[ExportedChart], with_text: bool) -> Iterator[byt
     from openpyxl import Workbook
 
     workbook = Workbook(write_only=True)
-    chart_sheet = _Sheet(workbook, "Charts", _CHART_COLUMNS + ["text", "text_continued"] * with_text)
+    text_columns = ["text", "text_continued"] if with_text else []
+    chart_sheet = _Sheet(workbook, "Charts", _CHART_COLUMNS + text_columns)
     decision_sheet = _Sheet(workbook, "Decisions", _DECISION_COLUMNS)
     for chart in charts:
         chart_sheet.append(_chart_row(chart) + (_text_cells(chart.text or "") if with_text else []))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from coding_app.formats.exported import ExportedChart
+from coding_app.formats.exporting.exported import ExportedChart
 from coding_app.formats.exporting.write_json import write_fhir, write_json_lines
 from coding_app.formats.exporting.write_tables import write_csv, write_decisions_csv, write_xlsx
 

@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+from coding_app.common.decoding import storable
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.decoding import storable
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError
 
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
 _LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
@@ -21,11 +21,11 @@ from pathlib import Path
 from typing import IO
 
 import coding_app
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.context import Choices
+from coding_app.formats.files import Choices, FileFormat, ReaderContext
 from coding_app.formats.importing.walking import Finding, Opened, walk_file
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError
 from coding_app.terminology import CodeSystem
 
 TICK_SECONDS = 0.25
@@ -46,6 +46,7 @@ class _Request:
     name: str
     size: int
     seconds: int
+    formats: Sequence[FileFormat]
     choices: Choices
     system: CodeSystem | None  # None if it is the last request's.
     content: bytes | None  # None if a descriptor follows.
@@ -67,11 +68,12 @@ class _Reader:
                 stderr=subprocess.DEVNULL,  # A library's complaint may quote the note.
             )
 
-    def ask(self, name: str, stream: IO[bytes], size: int, system: CodeSystem, choices: Choices, seconds: int) -> None:
+    def ask(self, name: str, stream: IO[bytes], size: int, context: ReaderContext, seconds: int) -> None:
         is_on_disk = isinstance(stream, io.BufferedReader)
         content = None if is_on_disk else stream.read()
-        self.connection.send(_Request(name, size, seconds, choices, None if system is self.system else system, content))
-        self.system = system
+        system = None if context.system is self.system else context.system
+        self.connection.send(_Request(name, size, seconds, context.formats, context.choices, system, content))
+        self.system = context.system
         if is_on_disk:
             send_handle(self.connection, stream.fileno(), self.process.pid)
 
@@ -101,8 +103,7 @@ def _end_idle_readers() -> None:
 def read_apart(
     name: str,
     stream: IO[bytes],
-    system: CodeSystem,
-    choices: Choices,
+    context: ReaderContext,
     most_seconds: int | None,
     tick: Callable[[], None],
 ) -> Generator[Finding, None, None]:
@@ -113,7 +114,7 @@ def read_apart(
     reader, inside = _ready_reader(), name
     reply: list[Finding] | Exception | None = []
     try:
-        reader.ask(name, stream, size, system, choices, seconds)
+        reader.ask(name, stream, size, context, seconds)
         while isinstance(reply, list):
             for finding in reply:
                 inside = finding.name if isinstance(finding, Opened) else inside
@@ -167,7 +168,7 @@ def _answer(request: _Request, stream: IO[bytes], system: CodeSystem, connection
     _set_budget(request)
     try:
         stream.seek(0)
-        walk_file(request.name, stream, request.size, system, request.choices, tell)
+        walk_file(request.name, stream, request.size, system, request.formats, request.choices, tell)
     except (FormatError, OSError, MemoryError) as error:
         return error
     except Exception as error:

@@ -10,15 +10,17 @@ from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from coding_app.common.decoding import storable
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.context import Choices, Context, TableSummary
-from coding_app.formats.decoding import storable
-from coding_app.formats.files.containers import is_litter
+from coding_app.formats.files import Choices, ReaderContext, TableSummary, is_litter
 from coding_app.formats.importing.joining import Joiner
 from coding_app.formats.importing.reader_process import read_apart
+from coding_app.formats.importing.spool import Spool
+from coding_app.formats.importing.table import FORMATS
 from coding_app.formats.importing.walking import Closed, Finding, Opened
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError, Level, Mention, Notice, Notify, Part, Place, Record
+from coding_app.formats.records import Identity, Level, Notice, Notify, Part, Place, Record
 from coding_app.terminology import CodeSystem
 
 _SHOWN_PER_LEVEL = {Level.SKIPPED: 50, Level.CODE_LEFT_OUT: 50, Level.WARNING: 10}
@@ -47,14 +49,15 @@ class Reading:
         self, system: CodeSystem, notify: Notify, choices: Choices | None = None, *, is_upload: bool = False
     ) -> None:
         """A single upload has tighter limits, since its request waits for it."""
-        self._context = Context(system, notify, choices or Choices())
-        self._joiner = Joiner(self._context)
+        self._context = ReaderContext(system, notify, FORMATS, choices or Choices())
+        self._spool = Spool()
+        self._joiner = Joiner(self._spool, self._context)
         self._is_upload = is_upload
 
     def close(self) -> None:
-        self._joiner.close()
+        self._spool.close()
 
-    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> set[Mention]:
+    def add(self, name: str, stream: IO[bytes], progress: Callable[[int], None] | None = None) -> set[Identity]:
         """Read one seekable file, telling `progress` the bytes read so far. A file that is refused adds nothing.
 
         Returns the charts and patients that the file speaks of, so that it can be erased with them.
@@ -64,19 +67,19 @@ class Reading:
             if progress:
                 progress(_position(stream))
 
-        context, start = self._context, self._joiner.count
+        context, start = self._context, self._spool.count
         seconds = limits.UPLOAD_SECONDS if self._is_upload else None
-        findings = read_apart(storable(name), stream, context.system, context.choices, seconds, tick)
+        findings = read_apart(storable(name), stream, context, seconds, tick)
         try:
             with closing(findings), _needing_disk():
                 return self._take(findings)
         except FormatError:
-            self._joiner.forget_after(start)
+            self._spool.forget_after(start)
             raise
 
-    def _take(self, findings: Iterable[Finding]) -> set[Mention]:
-        mentioned: set[Mention] = set()
-        opened_at = self._joiner.count
+    def _take(self, findings: Iterable[Finding]) -> set[Identity]:
+        mentioned: set[Identity] = set()
+        opened_at = self._spool.count
         for number, finding in enumerate(findings):
             if self._is_upload and number > limits.UPLOAD_ROWS:
                 raise LimitError("The upload's length", f"{limits.UPLOAD_ROWS:,} rows", "Use a bulk import.")
@@ -86,13 +89,13 @@ class Reading:
                 case Notice():
                     self._context.notify(finding)
                 case Opened():
-                    opened_at = self._joiner.count
+                    opened_at = self._spool.count
                 case Closed():
                     self._context.tables |= finding.tables
                     mentioned |= finding.mentioned
                     if not finding.is_whole:
-                        self._joiner.forget_after(opened_at)
-        return mentioned - {Mention("", "")}
+                        self._spool.forget_after(opened_at)
+        return mentioned - {Identity("", "")}
 
     @property
     def tables(self) -> list[TableSummary]:
@@ -110,7 +113,7 @@ class Reading:
         return "/".join(path.parts[-2:])[-limits.ID_CHARACTERS :]
 
     def chart_count(self) -> int:
-        return self._joiner.chart_count()
+        return self._spool.chart_count()
 
     def records(self) -> Iterator[Record]:
         for table in self.tables_with_open_dates():

@@ -1,14 +1,12 @@
 """Walk one file, and tell of all that is found in it, in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from coding_app.formats.context import Choices, Context, TableSummary
-from coding_app.formats.files.containers import Unpacker
-from coding_app.formats.files.sniffing import stem
-from coding_app.formats.importing.dispatch import file_parts
-from coding_app.formats.records import FormatError, Level, Mention, Notice, Part, Place
+from coding_app.common.errors import FormatError
+from coding_app.formats.files import Choices, FileFormat, ReaderContext, Sample, TableSummary, Unpacker, stem
+from coding_app.formats.records import Identity, Level, Notice, Part, Place
 from coding_app.terminology import CodeSystem
 
 
@@ -25,21 +23,28 @@ class Closed:
 
     is_whole: bool
     tables: dict[str, TableSummary]
-    mentioned: set[Mention]
+    mentioned: set[Identity]
 
 
 Finding = Opened | Part | Notice | Closed
 
 
 def walk_file(
-    name: str, stream: IO[bytes], size: int, system: CodeSystem, choices: Choices, tell: Callable[[Finding], None]
+    name: str,
+    stream: IO[bytes],
+    size: int,
+    system: CodeSystem,
+    formats: Sequence[FileFormat],
+    choices: Choices,
+    tell: Callable[[Finding], None],
 ) -> None:
     def read(inner_name: str, inner: IO[bytes]) -> None:
-        context = Context(system, tell, choices)
+        context = ReaderContext(system, tell, formats, choices)
         tell(Opened(inner_name))
         try:
-            for part in file_parts(inner_name, inner, context):
-                context.mention(part.id, part.encounter, patient_id=part.patient_id)
+            sample = Sample(inner_name, inner)
+            for part in context.format_of(sample).parts(sample, inner, context):
+                context.mention(part.id, part.encounter, patient_id=part.stay.patient_id)
                 tell(part)
         except Exception:
             context.mention(stem(inner_name))  # All that is known of whose it is.

@@ -1,24 +1,20 @@
 """FHIR resources: notes from DocumentReference and Composition, codes from Condition, facts from the rest."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
+from coding_app.common.decoding import storable
+from coding_app.common.errors import FormatError
+from coding_app.encounter import Stay
 from coding_app.formats import limits
-from coding_app.formats.context import Context
-from coding_app.formats.decoding import from_base64, storable
-from coding_app.formats.documents.markup import html_text
-from coding_app.formats.documents.text import Warn
-from coding_app.formats.messages.ccda import payload_text
-from coding_app.formats.records import Change, FormatError, Level, Part, Place
+from coding_app.formats.documents import from_base64, html_text
+from coding_app.formats.files import ReaderContext
+from coding_app.formats.messages.payloads import payload_text
+from coding_app.formats.records import Change, Level, Part, Place
+from coding_app.terminology.systems import system_named
 
-SYSTEM_URIS = {"icd9cm": "http://hl7.org/fhir/sid/icd-9-cm", "icd10cm": "http://hl7.org/fhir/sid/icd-10-cm"}
-_SYSTEMS = {uri: name for name, uri in SYSTEM_URIS.items()} | {
-    "http://hl7.org/fhir/sid/icd-9-cm/diagnosis": "icd9cm",
-    "urn:oid:2.16.840.1.113883.6.103": "icd9cm",
-    "http://hl7.org/fhir/sid/icd-10": "icd10cm",
-    "urn:oid:2.16.840.1.113883.6.90": "icd10cm",
-}
 OWN_IDENTIFIERS = "urn:hslda-coder:"  # Exports keep the ids of charts and patients under this.
 _NOTES = ("DocumentReference", "Composition")
 _CHANGES = {"appends": Change.ADDENDUM, "replaces": Change.REPLACEMENT}
@@ -58,7 +54,7 @@ def _from_xml(element: Element) -> Any:
 class ResourceReader:
     """Reads one resource, or one Bundle. References are looked up inside it, and never fetched."""
 
-    def __init__(self, place: Place, resource: Resource, context: Context) -> None:
+    def __init__(self, place: Place, resource: Resource, context: ReaderContext) -> None:
         self._place, self._context = place, context
         self._by_reference: dict[str, Resource] = {}
         self._resources = list(self._unbundle(resource, 0))
@@ -90,7 +86,7 @@ class ResourceReader:
             elif kind == "Condition" and (part := self._condition(place, resource)):
                 yield part
             elif kind == "Patient" and not notes:
-                yield Part(place, patient_id=_text(resource, "id"), **_patient_facts(resource))
+                yield _about_patient(place, _text(resource, "id"), resource)
 
     def _resolve(self, owner: Resource, reference: str) -> Resource:
         if reference.startswith("#"):
@@ -113,28 +109,27 @@ class ResourceReader:
         patient_id, patient = self._target(resource, "subject", "patient")
         encounter_id, encounter = self._target(resource, "encounter", "context.encounter", "context")
         ended = _text(encounter, "period.end") or _text(resource, "context.period.end")
-        return Part(
-            place, encounter=encounter_id, patient_id=patient_id, discharge_date=ended, **_patient_facts(patient)
-        )
+        part = _about_patient(place, patient_id, patient)
+        part.encounter = encounter_id
+        part.dates["discharge_date"] = ended
+        return part
 
     def _note(self, place: Place, resource: Resource) -> Part:
         if (status := _text(resource, "status")) in ("entered-in-error", "superseded"):
             raise FormatError(f"The document's status is {status}.")
 
-        def warn(message: str) -> None:
-            self._context.report(place, Level.WARNING, message)
-
         part = self._part(place, resource)
         is_composition = _text(resource, "resourceType") == "Composition"
-        part.text = self._composition_text(resource) if is_composition else self._attached_text(resource, warn)
+        part.text = self._composition_text(resource) if is_composition else self._attached_text(place, resource)
         if _text(self._target(resource, "context.encounter")[1], "identifier.system").startswith(OWN_IDENTIFIERS):
             part.id = part.encounter
-        part.written_date, part.document = _text(resource, "date"), _text(resource, "id")
+        part.document = _text(resource, "id")
+        part.dates["written_date"] = _text(resource, "date")
         part.change = _CHANGES.get(_text(resource, "relatesTo.code"), Change.ORIGINAL)
         part.parent_document = self._target(resource, "relatesTo.target", "relatesTo.targetReference")[0]
         return part
 
-    def _attached_text(self, resource: Resource, warn: Warn) -> str:
+    def _attached_text(self, place: Place, resource: Resource) -> str:
         """Several attachments are one document in several formats, so the first readable one serves."""
         refusal = FormatError("The DocumentReference holds no note.")
         attachments = _all(resource, "content.attachment")
@@ -146,7 +141,7 @@ class ResourceReader:
             source = attachment if _text(attachment, "data") else self._resolve(resource, _text(attachment, "url"))
             if data := _text(source, "data"):
                 try:
-                    return payload_text(from_base64(data), _text(source, "contentType"), warn)
+                    return payload_text(from_base64(data), _text(source, "contentType"), place, self._context)
                 except FormatError as error:
                     refusal = error
         raise refusal
@@ -174,7 +169,7 @@ class ResourceReader:
         status = _text(resource, "verificationStatus.coding.code") or _text(resource, "verificationStatus")
         if not part.encounter or status in ("refuted", "entered-in-error"):
             return None
-        coded = {_SYSTEMS.get(_text(item, "system")): _text(item, "code") for item in _all(resource, "code.coding")}
+        coded = {system_named(_text(item, "system")): _text(item, "code") for item in _all(resource, "code.coding")}
         system = self._context.system.name if self._context.system.name in coded else next(filter(None, coded), None)
         if system is None or not self._context.accepts(system, coded[system], place):
             return None
@@ -186,8 +181,31 @@ def _tail(reference: str) -> list[str]:
     return reference.partition("/_history")[0].split("/")[-2:]
 
 
-def _patient_facts(patient: Resource) -> dict[str, Any]:
-    return {
-        "sex": {"female": "F", "male": "M"}.get(_text(patient, "gender")),
-        "birth_date": _text(patient, "birthDate"),
-    }
+def _about_patient(place: Place, patient_id: str, patient: Resource) -> Part:
+    sex = {"female": "F", "male": "M"}.get(_text(patient, "gender"))
+    return Part(place, stay=Stay(patient_id, sex=sex), dates={"birth_date": _text(patient, "birthDate")})
+
+
+def fhir_parts(resources: Iterable[tuple[Place, Any]], context: ReaderContext) -> Iterator[Part]:
+    unused: Counter[str] = Counter()
+    served = False
+    for place, resource in resources:
+        try:
+            if not isinstance(resource, dict):
+                raise resource if isinstance(resource, FormatError) else FormatError("This is not a FHIR resource.")
+            parts = list(ResourceReader(place, resource, context).parts())
+        except FormatError as error:
+            if place.row is None:
+                raise
+            context.report(place, Level.SKIPPED, str(error))
+            continue
+        yield from parts
+        served = served or bool(parts)
+        if not parts:
+            unused[storable(str(resource.get("resourceType")))[:40]] += 1
+    kinds = ", ".join(list(unused)[:10])
+    if unused and not served:
+        raise FormatError(f"This FHIR {kinds} holds no note. Send a DocumentReference or a Composition.")
+    if unused:
+        message = f"{unused.total():,} FHIR resources hold no note or diagnosis, and are left out: {kinds}."
+        context.report(Place(place.file), Level.SUMMARY, message)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import IO
 
 from coding_app.common.decoding import decode
-from coding_app.formats.context import Context
-from coding_app.formats.decoding import from_base64
-from coding_app.formats.messages.ccda import payload_text
-from coding_app.formats.records import Change, FormatError, Level, Part, Place
+from coding_app.common.errors import FormatError
+from coding_app.encounter import Stay
+from coding_app.formats.documents import from_base64
+from coding_app.formats.files import FileFormat, ReaderContext, Sample, named_by_file, read_whole
+from coding_app.formats.messages.payloads import payload_text
+from coding_app.formats.records import Change, Level, Part, Place
 
 _CHANGES = {
     "T05": Change.ADDENDUM,
@@ -18,7 +21,17 @@ _CHANGES = {
     "T10": Change.REPLACEMENT,
     "T11": Change.CANCELLATION,
 }
+_START = re.compile(r"(MSH|FHS|BHS)[^\w\s]{4}")
+_ESCAPED_ENCODINGS = ("utf_8", "cp1252")
 _SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}([^\w\s]|$)")
+
+
+class Hl7(FileFormat):
+    def recognises(self, sample: Sample) -> bool:
+        return bool(_START.match(sample.start))
+
+    def parts(self, sample: Sample, stream: IO[bytes], context: ReaderContext) -> Iterator[Part]:
+        return named_by_file(sample.name, _parts(sample.name, decode(read_whole(stream)), context))
 
 
 class _Message:
@@ -52,14 +65,14 @@ class _Message:
         def replace(match: re.Match[str]) -> str:
             code = match[1]
             if code.startswith("X"):
-                return decode(bytes.fromhex(code[1:]))
+                return decode(bytes.fromhex(code[1:]), _ESCAPED_ENCODINGS)
             return plain.get(code, "\n" if code.startswith((".br", ".sp", ".ce")) else "")
 
         escape = re.escape(self._escape)
         return re.sub(rf"{escape}([FSRETHN]|X(?:[0-9A-Fa-f]{{2}})+|\.[a-z]{{2}} ?[-+]?\d*){escape}", replace, text)
 
 
-def hl7_parts(name: str, text: str, context: Context) -> Iterator[Part]:
+def _parts(name: str, text: str, context: ReaderContext) -> Iterator[Part]:
     messages: list[list[str]] = []
     for line in re.split(r"\r\n|[\r\n]", re.sub("[\x0b\x1c\ufeff]", "", text).lstrip()):
         if re.match(r"MSH[^\w\s]{4}.", line):
@@ -76,16 +89,13 @@ def hl7_parts(name: str, text: str, context: Context) -> Iterator[Part]:
             context.report(place, Level.SKIPPED, str(error))
 
 
-def _part(place: Place, message: _Message, context: Context) -> Part:
+def _part(place: Place, message: _Message, context: ReaderContext) -> Part:
     sex, sent = message.first("PID", 8).upper(), message.first("MSH", 7)
     part = Part(
         place,
         encounter=message.first("PV1", 19) or message.first("PID", 18),
-        patient_id=message.first("PID", 3) or message.first("PID", 2),
-        sex=sex if sex in ("F", "M") else None,
-        birth_date=message.first("PID", 7),
-        discharge_date=message.first("PV1", 45),
-        written_date=sent,
+        stay=Stay(message.first("PID", 3) or message.first("PID", 2), sex=sex if sex in ("F", "M") else None),
+        dates={"birth_date": message.first("PID", 7), "discharge_date": message.first("PV1", 45), "written_date": sent},
         order=float(re.split("[^0-9]", sent)[0][:14].ljust(14, "0")),
         change=_CHANGES.get(message.first("MSH", 9, 2), Change.ORIGINAL),
         document=message.first("TXA", 12),
@@ -103,7 +113,7 @@ def _part(place: Place, message: _Message, context: Context) -> Part:
     return part
 
 
-def _diagnoses(place: Place, message: _Message, context: Context) -> Iterator[str]:
+def _diagnoses(place: Place, message: _Message, context: ReaderContext) -> Iterator[str]:
     def priority(segment: list[str]) -> int:
         rank = message.value(segment, 15)
         return int(rank) if re.fullmatch("[1-9][0-9]?", rank) else 100
@@ -116,10 +126,8 @@ def _diagnoses(place: Place, message: _Message, context: Context) -> Iterator[st
             yield code
 
 
-def _note(place: Place, message: _Message, context: Context) -> str:
-    def warn(text: str) -> None:
-        context.report(place, Level.WARNING, text)
-
+def _note(place: Place, message: _Message, context: ReaderContext) -> str:
+    warn = context.warner(place)
     pieces: list[str] = []
     encoded: list[str] = []
     has_empty_payload = False
@@ -141,11 +149,11 @@ def _note(place: Place, message: _Message, context: Context) -> str:
                 encoded.append(data)
         elif kind == "ED":
             is_hex = message.value(segment, 5, 4).lower() == "hex" and re.fullmatch("([0-9A-Fa-f]{2})+", data)
-            pieces.append(payload_text(bytes.fromhex(data) if is_hex else data.encode(), "", warn))
-    pieces += [payload_text(from_base64(data), "", warn) for data in encoded]
+            pieces.append(payload_text(bytes.fromhex(data) if is_hex else data.encode(), "", place, context))
+    pieces += [payload_text(from_base64(data), "", place, context) for data in encoded]
     text = "\n".join(pieces)
     if not text.strip():
         raise FormatError("The message's payload is empty: its OBX segments hold no note. Ask for it to be sent again.")
     if has_empty_payload:
         warn("An attachment in the message is empty.")
-    return payload_text(text.encode(), "", warn) if text.startswith("{\\rtf") else text
+    return payload_text(text.encode(), "", place, context) if text.startswith("{\\rtf") else text

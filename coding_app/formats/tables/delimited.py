@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
+from coding_app.common.decoding import streamed_text
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.files.sniffing import suffix
+from coding_app.formats.files import FileFormat, ReaderContext, Sample, suffix
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError, Place
+from coding_app.formats.records import Part, Place
 from coding_app.formats.tables.columns import Role, find_header, header_strength, is_data, roles_among
-from coding_app.formats.tables.rows import Row, name_columns
+from coding_app.formats.tables.rows import Row, Table, name_columns
+from coding_app.formats.tables.table_parts import table_parts
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -29,6 +32,18 @@ class Layout:
     delimiter: str
     header_line: int
     padded: bool  # Written as "a, b, c".
+
+
+class Delimited(FileFormat):
+    def recognises(self, sample: Sample) -> bool:
+        sample.refuse_if_binary()
+        return find_layout(sample.name, sample.text) is not None
+
+    def parts(self, sample: Sample, stream: IO[bytes], context: ReaderContext) -> Iterator[Part]:
+        layout = find_layout(sample.name, sample.text)
+        assert layout is not None
+        with streamed_text(stream) as text:
+            yield from table_parts([Table(sample.name, delimited_rows(sample.name, text, layout))], context)
 
 
 def find_layout(name: str, head: str) -> Layout | None:

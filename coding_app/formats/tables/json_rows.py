@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import IO, Any
 
+from coding_app.common.decoding import storable
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.decoding import storable
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError, Place
+from coding_app.formats.records import Place
 from coding_app.formats.tables.columns import header_strength
 from coding_app.formats.tables.rows import Row
 from coding_app.terminology.parsing import NumericCell

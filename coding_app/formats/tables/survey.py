@@ -5,9 +5,9 @@ from functools import cache
 from itertools import zip_longest
 from typing import Any
 
-from coding_app.formats.context import Context, TableSummary
-from coding_app.formats.decoding import storable
-from coding_app.formats.records import FormatError
+from coding_app.common.decoding import storable
+from coding_app.common.errors import FormatError
+from coding_app.formats.files import ReaderContext, TableSummary
 from coding_app.formats.tables.columns import MAYBE_CODES, Role, could_hold_text, icd_version, plain, recognise
 from coding_app.formats.tables.rows import Row, cell_text, entries_of
 from coding_app.formats.values import MISSING
@@ -19,7 +19,7 @@ PROCEDURE = re.compile(r"procedure|(?<![a-z])(procs?|px|pr|pcs|prcdr|cpt)(?![a-z
 
 
 class Survey:
-    def __init__(self, name: str, sample: list[Row], context: Context) -> None:
+    def __init__(self, name: str, sample: list[Row], context: ReaderContext) -> None:
         self._system = context.system
         self._chosen = {**context.choices.columns.get("*", {}), **context.choices.columns.get(name, {})}
         self._cells: dict[str, list[Any]] = {}
@@ -95,7 +95,7 @@ class Survey:
 
     def holds_procedures(self) -> bool:
         """MIMIC's procedure and diagnosis tables have the same header, so the name or the codes must tell."""
-        if Role.TEXT in self.found or Role.CODES in self._chosen.values() or self._system.name == "custom":
+        if Role.TEXT in self.found or Role.CODES in self._chosen.values() or self._system.scheme.has_free_labels:
             return False
         if Role.CODES not in self.found:
             codes = self.procedures()
@@ -104,7 +104,7 @@ class Survey:
         if PROCEDURE.search(name) and not re.search("diag|dx", name):
             return True
         nine = {code for code in self._codes if not re.fullmatch(r"[0-9A-Z]{7}", code)}  # Less any ICD-10-PCS codes.
-        if self._system.name != "icd9cm" or not all(re.fullmatch(r"\d\d\.?\d\d?", code) for code in nine):
+        if not self._system.scheme.has_numeric_codes or not all(re.fullmatch(r"\d\d\.?\d\d?", code) for code in nine):
             return False
         strangers = [code for code in nine if self._system.normalise(code) not in self._system]
         return len(strangers) >= max(3, len(nine) / 4)
@@ -116,7 +116,7 @@ class Survey:
     def _cells_are_codes(self, column: str) -> bool:
         entries = self._entries([column])
         with_digits = sum(bool(re.search(r"\d\d", entry[:300])) for entry in entries)
-        return self._system.name == "custom" or with_digits >= len(entries) / 2
+        return self._system.scheme.has_free_labels or with_digits >= len(entries) / 2
 
     def _seems_to_hold_codes(self, column: str) -> bool:
         dotted = [entry[:300] for entry in self._entries([column]) if re.match(r"\w\d\d+\.\d", entry)]

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
+from coding_app.common.decoding import storable
+from coding_app.common.errors import FormatError
+from coding_app.encounter import Stay
 from coding_app.formats import values
-from coding_app.formats.context import Context
-from coding_app.formats.decoding import storable
-from coding_app.formats.files.sniffing import stem
-from coding_app.formats.records import Change, FormatError, Level, Part, Place
+from coding_app.formats.files import ReaderContext, stem
+from coding_app.formats.records import Change, Level, Part, Place
 from coding_app.formats.tables.columns import Role, code_column_order, plain
 from coding_app.formats.tables.rows import Row, Table, cell_text, entries_of
 from coding_app.formats.tables.survey import FACTS, PROCEDURE, Survey
@@ -20,6 +22,27 @@ from coding_app.terminology.parsing import NumericCell, ParsedCodes, parse_code_
 
 _SAMPLE_ROWS = 200
 _ADDENDUM_RANK = 1e12  # Puts every addendum after every report.
+
+
+def table_parts(tables: Iterable[Table], context: ReaderContext) -> Iterator[Part]:
+    """A workbook may have sheets of other things beside its charts, so it is refused only if no sheet serves."""
+    refusals: dict[str, FormatError] = {}
+    served = False
+    for table in tables:
+        reader = TableReader(table, context)
+        if reader.is_empty:
+            continue
+        try:
+            yield from reader.parts()
+            served = True
+        except FormatError as error:
+            if table.name not in context.tables or context.tables[table.name].usable:
+                raise
+            refusals[table.name] = error
+    if not served:
+        raise next(iter(refusals.values()), FormatError("The table is empty: it has no rows under its header."))
+    for name in refusals:
+        context.report(Place(name), Level.SUMMARY, "The sheet is not read: it has no column of notes or codes.")
 
 
 class _Columns:
@@ -42,7 +65,7 @@ class _Columns:
 
 
 class TableReader:
-    def __init__(self, table: Table, context: Context) -> None:
+    def __init__(self, table: Table, context: ReaderContext) -> None:
         self._name, self._context = table.name, context
         self._sample = list(islice(table.rows, _SAMPLE_ROWS))
         self._rows = chain(self._sample, table.rows)
@@ -102,9 +125,9 @@ class TableReader:
             row.place,
             id=columns.get(row, Role.ID),
             encounter=_key(columns.get(row, Role.ENCOUNTER)),
-            patient_id=_key(columns.get(row, Role.PATIENT)),
+            stay=Stay(_key(columns.get(row, Role.PATIENT))),
         )
-        self._context.mention(part.id, part.encounter, patient_id=part.patient_id)
+        self._context.mention(part.id, part.encounter, patient_id=part.stay.patient_id)
         return part
 
     def _part(self, row: Row) -> Part | None:
@@ -116,8 +139,8 @@ class TableReader:
             return None
         is_chart = bool(self._found & {Role.TEXT, Role.CODES})
         if not self._found & {Role.ID, Role.ENCOUNTER} and is_chart:
-            part.id = part.patient_id or stem(self._name) + (f"-{row.place.row}" if len(self._sample) > 1 else "")
-        if not (part.id or part.encounter or (part.patient_id and not is_chart)):
+            part.id = part.stay.patient_id or stem(self._name) + (f"-{row.place.row}" if len(self._sample) > 1 else "")
+        if not (part.id or part.encounter or (part.stay.patient_id and not is_chart)):
             raise FormatError("The row has no id.")
         if Role.TEXT in self._found:
             self._read_note(row, columns, part)
@@ -161,7 +184,7 @@ class TableReader:
             part.order = _ADDENDUM_RANK
 
     def _is_this_code_system(self, row: Row, columns: _Columns, part: Part) -> bool:
-        if self._context.system.name == "custom":
+        if self._context.system.scheme.has_free_labels:
             return True
         label = columns.get(row, Role.CODE_SYSTEM).lower()
         if part.text is None and PROCEDURE.search(label + " " + columns.get(row, "type").lower()):
@@ -192,13 +215,16 @@ class TableReader:
         self._context.add_parsed(part, parsed)
 
     def _read_facts(self, row: Row, columns: _Columns, part: Part) -> None:
-        part.age = self._value(part, "age", columns.get(row, Role.AGE), values.read_age)
-        part.sex = self._value(part, "sex", columns.get(row, Role.SEX), values.read_sex)
-        part.birth_date = self._value(part, "birth date", columns.get(row, Role.BIRTH_DATE), self._date) or ""
-        part.discharge_date = self._value(part, "date", columns.get(row, Role.DISCHARGE_DATE), self._date) or ""
-        age, year = columns.get(row, "anchorage"), columns.get(row, "anchoryear")
-        if re.fullmatch(r"\d{1,3} \d{4}", f"{age} {year}"):  # MIMIC-IV gives the age in one year, and no birth date.
-            part.birth_date = f"{int(year) - int(age)}-01-01"
+        age = self._value(part, "age", columns.get(row, Role.AGE), values.read_age)
+        sex = self._value(part, "sex", columns.get(row, Role.SEX), values.read_sex)
+        part.stay = replace(part.stay, age=age, sex=sex)
+        part.dates["birth_date"] = self._value(part, "birth date", columns.get(row, Role.BIRTH_DATE), self._date) or ""
+        part.dates["discharge_date"] = (
+            self._value(part, "date", columns.get(row, Role.DISCHARGE_DATE), self._date) or ""
+        )
+        anchor_age, year = columns.get(row, "anchorage"), columns.get(row, "anchoryear")
+        if re.fullmatch(r"\d{1,3} \d{4}", f"{anchor_age} {year}"):  # MIMIC-IV gives the age in one year.
+            part.dates["birth_date"] = f"{int(year) - int(anchor_age)}-01-01"
 
     def _date(self, written: str) -> str:
         readings = values.date_readings(written)

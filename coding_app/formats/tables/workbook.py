@@ -8,12 +8,14 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any
 
+from coding_app.common.errors import FormatError
 from coding_app.formats import limits
-from coding_app.formats.files.containers import open_zip
+from coding_app.formats.files import FileFormat, ReaderContext, Sample, open_zip
 from coding_app.formats.limits import LimitError
-from coding_app.formats.records import FormatError, Place
+from coding_app.formats.records import Part, Place
 from coding_app.formats.tables.columns import find_header, is_data
 from coding_app.formats.tables.rows import Row, Table, name_columns
+from coding_app.formats.tables.table_parts import table_parts
 from coding_app.terminology.parsing import NumericCell
 
 _DAMAGED = "This workbook is damaged. Save it again as XLSX or CSV."
@@ -21,7 +23,15 @@ _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FIXED_DIGITS = re.compile(r"[#,]*(0+)(?:\.(0+))?(?:_.|;.*)*")
 
 
-def workbook_tables(name: str, stream: IO[bytes]) -> Iterator[Table]:
+class Workbook(FileFormat):
+    def recognises(self, sample: Sample) -> bool:
+        return "xl/workbook.xml" in sample.members
+
+    def parts(self, sample: Sample, stream: IO[bytes], context: ReaderContext) -> Iterator[Part]:
+        return table_parts(_tables(sample.name, stream), context)
+
+
+def _tables(name: str, stream: IO[bytes]) -> Iterator[Table]:
     import openpyxl
 
     if sum(member.file_size for member in open_zip(stream).infolist()) > limits.WORKBOOK_BYTES:

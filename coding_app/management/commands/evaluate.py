@@ -5,8 +5,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from coding_app.engine.evaluation.trials import evaluate
-from coding_app.engine.models.model_file import load_model
+from coding_app.engine.evaluation import evaluate
+from coding_app.engine.models import load_model
 from coding_app.management.base import Command as FileCommand
 from coding_app.management.files import add_files, read_cases, warn
 
@@ -37,7 +37,7 @@ class Command(FileCommand):
         parser.add_argument("--seed", metavar="S", type=int, default=0, help="chooses the removed and added codes")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from coding_app.engine.scoring.scorer import Scorer
+        from coding_app.engine.scoring import Scorer
 
         model = load_model(options["model"])
         cases = [case for case in read_cases(options["files"], model.system) if case.codes]

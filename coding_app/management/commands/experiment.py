@@ -39,8 +39,7 @@ class Command(FileCommand):
         train, test = (read_cases([Path(options[name])], system) for name in ("train", "test"))
         out = Path(options["out"])
 
-        from coding_app.engine.experiments.fits import collect, prepare
-        from coding_app.engine.experiments.report import summary, write_report
+        from coding_app.engine.experiments import collect, prepare, summary, write_report
 
         out.mkdir(parents=True, exist_ok=True)
         workspace = self.workspace(out)
@@ -57,6 +56,6 @@ class Command(FileCommand):
     def run_fits(
         self, workspace: Path, names: list[str], threads: int | None, progress: Callable[[float], object]
     ) -> None:
-        from coding_app.engine.experiments.fits import run_fits
+        from coding_app.engine.experiments import run_fits
 
         run_fits(workspace, names, threads=threads, progress=progress)

@@ -10,10 +10,10 @@ from typing import Any
 from django.conf import settings
 
 from coding_app.common.errors import InputError
-from coding_app.engine.models.model import Model
-from coding_app.engine.models.model_file import load_model
-from coding_app.engine.results import Case, CodeScore, Scores, Status
-from coding_app.engine.training.starter import starter_path
+from coding_app.encounter import Case
+from coding_app.engine.models import Model, load_model
+from coding_app.engine.results import CodeScore, Scores, Status
+from coding_app.engine.training import starter_path
 from coding_app.management.base import Command as FileCommand
 from coding_app.management.files import add_code_system, add_files, progress_bar, read_cases, warn
 from coding_app.terminology import CodeSystem
@@ -41,7 +41,7 @@ class Command(FileCommand):
         model = _model(options["model"], options["code_system"])
 
         with _hidden("sklearn", "pandas", "scipy", "scipy.stats"), _loading_for_good():
-            from coding_app.engine.scoring.scorer import Scorer
+            from coding_app.engine.scoring import Scorer
 
             scorer = Scorer(model)
             scorer.warm_up()
@@ -89,7 +89,7 @@ def _model(path: Path | None, system_name: str | None) -> Model:
 
 
 def _table(case: Case, scores: Scores, model: Model) -> Iterator[str]:
-    yield f"Chart {case.id}" + " (starter model)" * model.is_starter
+    yield f"Chart {case.id} (starter model)" if model.is_starter else f"Chart {case.id}"
     width = max((len(score.code) for score in scores.assigned + scores.suggestions), default=0)
     for heading, rows in (("Assigned", scores.assigned), ("Suggested", scores.suggestions)):
         if rows:
@@ -103,9 +103,9 @@ def _row(score: CodeScore, width: int, text: str, system: CodeSystem) -> Iterato
     support = f"topics: {', '.join(score.topic_words)}" if score.topic_words else ""
     if score.evidence:
         span = score.evidence[0]
-        support = f'"{_cut(text[span.start : span.end], QUOTE_WIDTH)}"' + f" ({span.status})" * (
-            span.status != Status.AFFIRMED
-        )
+        support = f'"{_cut(text[span.start : span.end], QUOTE_WIDTH)}"'
+        if span.status != Status.AFFIRMED:
+            support += f" ({span.status})"
     title = _cut(system.title(score.code), TITLE_WIDTH)
     yield f"  {score.code:{width}}  {probability}  {title:{TITLE_WIDTH}}  {support}".rstrip()
     if score.flags:

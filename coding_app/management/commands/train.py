@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coding_app.common.errors import InputError
-from coding_app.engine.models.model_file import save_model
+from coding_app.engine.models import save_model
 from coding_app.engine.settings import ABSENT_LABELS, METHODS, TrainingSettings
 from coding_app.management.base import Command as FileCommand
 from coding_app.management.files import add_files, add_tree, chosen_tree, progress_bar, read_cases, warn
@@ -42,7 +42,7 @@ class Command(FileCommand):
         _check_destination(out, [Path(path) for path in (*options["files"], options["hierarchy"]) if path])
         system = chosen_tree(options)
 
-        from coding_app.engine.training.stages import train
+        from coding_app.engine.training import train
 
         with progress_bar("Training") as progress:
             model = train(read_cases(options["files"], system), system, chosen, progress=progress, warn=warn)

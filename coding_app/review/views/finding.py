@@ -8,7 +8,7 @@ from coding_app.charts.models import Chart
 from coding_app.charts.topics import similar_charts
 from coding_app.review.topic_view import Tree
 from coding_app.review.views.workbench import load_chart, log_view
-from coding_app.terminology.book.search import search_codes
+from coding_app.terminology.book import search_codes
 
 LONGEST_QUERY = 200
 

@@ -1,0 +1,24 @@
+"""The words for each code, and the search through them."""
+
+from coding_app.terminology.book.search import search_codes
+from coding_app.terminology.book.synonyms import (
+    INITIAL_ENCOUNTER,
+    WORDING_SOURCES,
+    Source,
+    data_rows,
+    everyday_wordings,
+    sourced_wordings,
+)
+from coding_app.terminology.book.words import GLUE, vague_marks
+
+__all__ = [
+    "GLUE",
+    "INITIAL_ENCOUNTER",
+    "WORDING_SOURCES",
+    "Source",
+    "data_rows",
+    "everyday_wordings",
+    "search_codes",
+    "sourced_wordings",
+    "vague_marks",
+]

@@ -11,7 +11,7 @@ from threading import Lock
 
 import numpy as np
 
-from coding_app.terminology.book.search_index import GLUE, load_index, word_weight, words_of
+from coding_app.terminology.book.search_index import QUERY_GLUE, load_index, word_weight, words_of
 from coding_app.terminology.book.synonyms import data_rows
 from coding_app.terminology.tree import CodeSystem
 
@@ -130,7 +130,7 @@ def _starting_with(vocabulary: list[str], start: str) -> tuple[int, int]:
 
 
 def _telling(query: str) -> tuple[str, ...]:
-    return tuple(word for word in words_of(query) if word not in GLUE)[:_MOST_WORDS]
+    return tuple(word for word in words_of(query) if word not in QUERY_GLUE)[:_MOST_WORDS]
 
 
 def _bare(code: str) -> str:

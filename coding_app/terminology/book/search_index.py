@@ -11,16 +11,13 @@ import numpy as np
 from coding_app.common.caching import cached
 from coding_app.common.paths import replacing
 from coding_app.terminology.book.synonyms import WORDING_SOURCES, Source, sourced_wordings
-from coding_app.terminology.tree import CUSTOM, CodeSystem
+from coding_app.terminology.book.words import FILLER, GLUE
+from coding_app.terminology.systems import CODE_SYSTEMS
+from coding_app.terminology.tree import CodeSystem
 
-_SOURCES = WORDING_SOURCES.plus("coding_app/terminology/book/search_index.py")
 _WORD = re.compile(r"[a-z0-9]+")
 
-# Words that a query may have or lack without changing what it asks for.
-GLUE = frozenset({"a", "an", "and", "by", "due", "in", "mellitus", "of", "on", "or", "s", "the", "to"})
-# Words that make a title longer but no narrower: "Pneumonia, organism unspecified" is plain pneumonia.
-_VAGUE = GLUE | {"unspecified", "nos", "not", "specified", "elsewhere", "classified", "mention", "site", "organism"}
-
+QUERY_GLUE = GLUE | {"s"}  # What is left of a possessive.
 # Added to a wording's score, which is otherwise the share of it that the query covers.
 _TRUST = {
     Source.EVERYDAY: 0.1,
@@ -40,7 +37,7 @@ def words_of(text: str) -> list[str]:
 
 
 def word_weight(word: str) -> float:
-    return 0.05 if word in _VAGUE else 1.0
+    return 0.05 if word in QUERY_GLUE or word in FILLER else 1.0
 
 
 @dataclass
@@ -58,9 +55,11 @@ class WordingIndex:
 
 def load_index(system: CodeSystem) -> WordingIndex:
     """Deriving a built-in system's wordings takes seconds, so its index is kept in the cache folder."""
-    if system.name == CUSTOM:
+    if system.name not in CODE_SYSTEMS:
         return _build(system)
-    return cached(f"{system.name}-search.npz", _SOURCES, lambda path: _write(_build(system), path), _read)
+    return cached(
+        f"{system.name}-{system.digest}-search.npz", WORDING_SOURCES, lambda path: _write(_build(system), path), _read
+    )
 
 
 def _write(index: WordingIndex, path: Path) -> None:

@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cache
-from importlib.resources import files
+from functools import cache, partial
 from typing import NamedTuple
 
-from coding_app.terminology.systems.loading import load_code_system
-from coding_app.terminology.systems.sources import CODE_SET_SOURCES, entries, equivalences
-from coding_app.terminology.tree import CUSTOM, CodeSystem
+from coding_app.common.word_lists import read_rows
+from coding_app.terminology.book.words import vagueness
+from coding_app.terminology.systems import CODE_SET_SOURCES, CODE_SYSTEMS, entries, equivalences, load_code_system
+from coding_app.terminology.tree import CodeSystem
 
 WORDING_SOURCES = CODE_SET_SOURCES.plus(
-    "coding_app/terminology/book/synonyms.py", "coding_app/terminology/book/data/*.txt"
+    "coding_app/common/word_lists.py", "coding_app/terminology/book/*.py", "coding_app/terminology/book/data/*.txt"
 )
+EVERYDAY_COLUMNS = ("icd9cm", "icd10cm")  # Of everyday_terms.txt, before the terms.
+INITIAL_ENCOUNTER = "A"
 
 
 class Source(IntEnum):
-    """Where a wording comes from, the most trusted first."""
+    """Where a wording comes from. Saved models hold these numbers, so a new source takes a new one."""
 
     EVERYDAY = 0  # This project's list of hospital terms.
     TITLE = 1
@@ -32,95 +34,74 @@ class Wording(NamedTuple):
     source: Source
 
 
-def wordings(system: CodeSystem) -> dict[str, list[str]]:
-    """Each assignable code's title, everyday terms and synonyms, with the title first."""
-    by_code = {code: [system.title(code)] for code in system.codes if system.is_assignable(code)}
-    for code, text, source in sourced_wordings(system):
-        if source not in (Source.INHERITED, Source.RELATED) and text not in by_code[code]:
-            by_code[code].append(text)
-    return by_code
-
-
 def sourced_wordings(system: CodeSystem) -> Iterator[Wording]:
     """Every wording of every assignable code, with its source."""
     found = [Wording(code, system.title(code), Source.TITLE) for code in system.codes if system.is_assignable(code)]
-    if system.name == CUSTOM:
+    if system.name not in CODE_SYSTEMS:
         yield from found
         return
     found += everyday_wordings(system.name)
-    if system.name == "icd10cm":
-        found += (Wording(row.code, term, Source.INCLUSION) for row in entries("icd10cm") for term in row.inclusions)
-    found += _carried_over(system.name)
+    found += (Wording(row.code, term, Source.INCLUSION) for row in entries(system.name) for term in row.inclusions)
+    if system.scheme.counterpart:
+        found += _carried_over(load_code_system(system.name))
     for wording in found:
         # A model keeps the tree that it was trained on, which may be older than the installed one.
-        if system.is_assignable(wording.code):
-            yield wording
-            if child := default_leaf(system, wording.code):
-                is_extension = system.title(child).startswith(system.title(wording.code)) and len(child) == 8
-                keeps_source = is_extension or wording.source == Source.EVERYDAY
-                yield Wording(child, wording.text, wording.source if keeps_source else Source.INHERITED)
+        if not system.is_assignable(wording.code):
+            continue
+        yield wording
+        if child := default_leaf(system, wording.code):
+            repeats_title = system.title(child).startswith(system.title(wording.code))
+            is_extension = repeats_title and system.scheme.extension(child)
+            keeps_source = is_extension or wording.source == Source.EVERYDAY
+            yield Wording(child, wording.text, wording.source if keeps_source else Source.INHERITED)
 
 
 def everyday_wordings(system_name: str) -> Iterator[Wording]:
-    for icd9, icd10, terms in data_rows("everyday_terms.txt"):
-        code = icd9 if system_name == "icd9cm" else icd10
+    for *codes, terms in data_rows("everyday_terms.txt"):
+        code = dict(zip(EVERYDAY_COLUMNS, codes, strict=True)).get(system_name, "-")
         if code != "-":
             yield from (Wording(code, term.strip(), Source.EVERYDAY) for term in terms.split(";"))
 
 
 def data_rows(name: str) -> list[list[str]]:
     """The rows of one of this package's word lists."""
-    lines = (files(__package__) / "data" / name).read_text("utf-8").splitlines()
-    return [[cell.strip() for cell in line.split("|")] for line in lines if line.strip() and not line.startswith("#")]
+    return read_rows(__package__, name)
 
 
 def default_leaf(system: CodeSystem, code: str) -> str | None:
     """The billable code beneath a broader one that is used when the note says no more, if there is one."""
     start = code
     while children := system.children(code):
-        if len(children[0]) == 8 and children[0].endswith("A"):
-            return children[0]  # The initial encounter, in ICD-10-CM.
-        best = max(children, key=lambda child: (_vagueness(system, child), child.endswith("9"), child))
-        if _vagueness(system, best) <= max(0, _vagueness(system, code) - 1) and len(children) > 1:
+        if system.scheme.extension(children[0]) == INITIAL_ENCOUNTER:
+            return children[0]
+        best = max(children, key=lambda child: (vagueness(system, child), child.endswith("9"), child))
+        if vagueness(system, best) <= max(0, vagueness(system, code) - 1) and len(children) > 1:
             return None
         code = best
     return code if code != start else None
 
 
-def _vagueness(system: CodeSystem, code: str) -> float:
-    title = system.title(code).lower()
-    plain = title.count("without") + title.count("uncomplicated") + title.count("not stated")
-    return title.count("unspecified") + 0.5 * plain + 0.1 * title.endswith("unspecified") - title.count(" with ")
-
-
-def _carried_over(system_name: str) -> Iterator[Wording]:
-    """The other system's titles and inclusion terms, through the general equivalence mappings."""
-    other_name = "icd10cm" if system_name == "icd9cm" else "icd9cm"
-    system, other = load_code_system(system_name), load_code_system(other_name)
-    inclusions = {row.code: list(row.inclusions) for row in entries(other_name)}
+def _carried_over(system: CodeSystem) -> Iterator[Wording]:
+    """The counterpart's titles and inclusion terms, through the general equivalence mappings."""
+    other = load_code_system(system.scheme.counterpart)
+    inclusions = {row.code: list(row.inclusions) for row in entries(other.name)}
     for code in other.codes:
         if other.is_assignable(code) and (leaf := default_leaf(other, code)):
             inclusions[leaf] += inclusions[code]
-    forward, backward = equivalences(other_name), equivalences(system_name)
-    for code, targets in forward.items():
-        is_later_encounter = other_name == "icd10cm" and len(code) == 8 and code[-1].isalpha() and code[-1] != "A"
+    backward = equivalences(system.scheme)
+
+    def closeness(code: str, title: str, target: str) -> tuple[bool, bool, float, float]:
+        is_same_kind = system.scheme.is_supplementary(target) == other.scheme.is_supplementary(code)
+        maps_back = any(back == code for back, _ in backward.get(target, ()))
+        return is_same_kind, maps_back, _overlap(title, system.title(target)), vagueness(system, target)
+
+    for code, targets in equivalences(other.scheme).items():
+        extension = other.scheme.extension(code)
+        is_later_encounter = extension.isalpha() and extension != INITIAL_ENCOUNTER
         if code not in other or is_later_encounter:
             continue
         title = other.title(code).partition(", initial encounter")[0]
-        closest = (
-            targets[0][0]
-            if len(targets) == 1
-            else max(
-                (target for target, _ in targets),
-                key=lambda target: (
-                    (target[0] in "VE" if system_name == "icd9cm" else target[0] in "VWXYZ")
-                    == (code[0] in "VWXYZ" if system_name == "icd9cm" else code[0] in "VE"),
-                    any(back == code for back, _ in backward.get(target, ())),
-                    _overlap(title, system.title(target)),
-                    _vagueness(system, target),
-                ),
-            )
-        )
+        closest = max((target for target, _ in targets), key=partial(closeness, code, title))
         for target, is_combination in targets:
             is_close = target == closest or is_combination
             yield Wording(target, title, Source.EQUIVALENT if is_close else Source.RELATED)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from coding_app.terminology.claims.edits_rules import RULES, RuleSet
+from coding_app.terminology.scheme import RuleSet, Scheme
 from coding_app.terminology.tree import CodeSystem
 
 RULE_NAMES = {
@@ -44,7 +44,7 @@ def check_codes(
     system: CodeSystem, codes: Sequence[str], *, age: int | None = None, sex: str | None = None
 ) -> EditReport:
     """Check a chart's dotted codes, of which the first is the principal diagnosis. Sex is "F", "M" or unknown."""
-    rules = RULES.get(system.name)
+    rules = system.scheme.edits
     violations = []
     for position, code in enumerate(dict.fromkeys(codes)):
         faults = []
@@ -66,13 +66,16 @@ def check_codes(
 
 def conflicts_with_patient(system: CodeSystem, code: str, *, age: int | None, sex: str | None) -> bool:
     """Whether the patient's age or sex is known and rules the code out."""
-    return _depends_on_patient(system.name, code) and any(_patient_faults(RULES[system.name], code, age, sex))
+    rules = system.scheme.edits
+    if rules is None or not _depends_on_patient(system.scheme, code):
+        return False
+    return any(_patient_faults(rules, code, age, sex))
 
 
 @cache
-def _depends_on_patient(system_name: str, code: str) -> bool:
+def _depends_on_patient(scheme: Scheme, code: str) -> bool:
     """Few codes do, and scoring asks about hundreds for each chart."""
-    rules = RULES.get(system_name)
+    rules = scheme.edits
     limited = [rules.female_only, rules.male_only, *(limit.codes for limit in rules.age_limits)] if rules else []
     return any(code in codes for codes in limited)
 

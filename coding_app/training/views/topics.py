@@ -11,7 +11,7 @@ from coding_app.accounts.models import Action
 from coding_app.accounts.roles import current_user
 from coding_app.registry.services import active_version
 from coding_app.terminology import load_code_system
-from coding_app.terminology.book.search import search_codes
+from coding_app.terminology.book import search_codes
 from coding_app.training import topics
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from coding_app.demo.generator import generate_charts
+from coding_app.encounter import Case
 from coding_app.engine.evaluation.baselines import rank_by_frequency, rank_by_naive_bayes
 from coding_app.engine.evaluation.comparison import ACTIVE, CANDIDATE, compare, verdict
-from coding_app.engine.evaluation.metrics import curves, estimate, patient_weights, ranking_samples
+from coding_app.engine.evaluation.metrics import curves, estimate, patient_weights, ranking_figures, ranking_samples
 from coding_app.engine.evaluation.planting import Doubt, Planted, plant_mistakes, threshold_table
-from coding_app.engine.evaluation.trials import ranking_figures
 from coding_app.engine.reading.vocabulary import Vocabulary
-from coding_app.engine.results import Case, CodeScore, Flag, Scores, Thresholds
+from coding_app.engine.results import CodeScore, Flag, Scores, Thresholds
 from coding_app.terminology import load_code_system
 
 CHARTS = generate_charts(160)
@@ -102,7 +102,7 @@ def test_macro_and_hierarchical_f1_by_hand():
 
 def test_a_weighting_equals_the_resample_written_out():
     rankings = [Guesser(1).ranking(case) for case in HELD_OUT]
-    weights = patient_weights([case.patient_id for case in HELD_OUT])[:2]
+    weights = patient_weights([case.stay.patient_id for case in HELD_OUT])[:2]
     drawn = np.repeat(np.arange(len(GOLD)), weights[1].astype(int))
     written_out = figures([GOLD[chart] for chart in drawn], [rankings[chart] for chart in drawn])
     assert figures(GOLD, rankings, weights) == pytest.approx(written_out)
@@ -128,12 +128,12 @@ def test_planting_removes_a_true_code_and_adds_a_wrong_one():
     for case, planted in zip(HELD_OUT, plant_mistakes(HELD_OUT, Counter(CODES)), strict=True):
         assert set(case.codes) - set(planted.case.codes) == {planted.removed}
         assert set(planted.case.codes) - set(case.codes) == {planted.added}
-    (alone,) = plant_mistakes([Case("a", "", ("486",))], Counter(["486"]))
+    (alone,) = plant_mistakes([Case.of("a", "", ("486",))], Counter(["486"]))
     assert (alone.case.codes, alone.removed, alone.added) == (("486",), None, None)
 
 
 def test_threshold_table_by_hand():
-    planted = [Planted(Case("1", ""), "lost", "wrong"), Planted(Case("2", ""), "lost", "wrong")]
+    planted = [Planted(Case.of("1", ""), "lost", "wrong"), Planted(Case.of("2", ""), "lost", "wrong")]
     doubts = [[Doubt("lost", 0.8, True), Doubt("other", 0.5, True)], [Doubt("wrong", 0.2, False)]]
     table = threshold_table([[Doubt("other", 0.5, True)], []], planted, doubts)
     missing, unsupported = ({row.pop("threshold"): row for row in table[kind]} for kind in ("missing", "unsupported"))

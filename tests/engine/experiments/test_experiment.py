@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
+from coding_app.encounter import Case
 from coding_app.engine.experiments import fits as experiment
-from coding_app.engine.results import Case
 from coding_app.engine.settings import TrainingSettings
 from coding_app.terminology import CodeSystem
+from coding_app.terminology.systems.custom import CUSTOM
 
 WORDS = {
     "cat": ["whisker", "purr", "mouse"],
@@ -19,14 +20,14 @@ WORDS = {
     "fern": ["frond", "spore", "shade"],
 }
 TREE = {"animal": "", "plant": "", "cat": "animal", "dog": "animal", "oak": "plant", "fern": "plant"}
-SYSTEM = CodeSystem("custom", list(TREE), list(TREE), [-1, -1, 0, 0, 1, 1])
+SYSTEM = CodeSystem(CUSTOM, list(TREE), list(TREE), [-1, -1, 0, 0, 1, 1])
 SETTINGS = TrainingSettings(topics=6, sweeps=30, sigma=1.0, absent_labels="unobserved")
 
 
 def cases(count, seed):
     random = np.random.default_rng(seed)
     codes = random.choice(list(WORDS), count).tolist()
-    return [Case(f"{seed}-{n}", " ".join(random.choice(WORDS[code], 20)), (code,)) for n, code in enumerate(codes)]
+    return [Case.of(f"{seed}-{n}", " ".join(random.choice(WORDS[code], 20)), (code,)) for n, code in enumerate(codes)]
 
 
 @pytest.fixture
@@ -112,8 +113,8 @@ def test_ancestors_are_ignored_and_other_codes_of_the_corpus_are_negative():
         (["--mu-step=0"], None, "step of mu"),
         (["--sigma=1e5"], None, "Sigma"),
         (["--code-system=icd9cm"], None, "not both"),
-        ([], [Case("1", "bark bone", ())], "nothing to measure"),
-        ([], [Case("1", "bark bone", tuple(WORDS))], "no false positive rate"),
+        ([], [Case.of("1", "bark bone", ())], "nothing to measure"),
+        ([], [Case.of("1", "bark bone", tuple(WORDS))], "no false positive rate"),
     ],
 )
 def test_bad_input_is_named(run, options, test, message):

@@ -10,15 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coding_app.demo.summaries import load_summaries
+from coding_app.engine.arrays import sigmoid
 from coding_app.engine.boosting.fitting import PARAMETERS
 from coding_app.engine.boosting.trees import Ranker
 from coding_app.engine.kernels.compiled import best_of_each
+from coding_app.engine.ranking import context_features, find_candidates
+from coding_app.engine.reading import Vocabulary
 from coding_app.engine.reading.note import read_note
-from coding_app.engine.signals import habits
+from coding_app.engine.signals import Panel, TrainingChart
+from coding_app.engine.signals import phrases as learned
 from coding_app.engine.signals.wording import matching
-from coding_app.engine.signals.wording.titles import Context
+from coding_app.engine.signals.wording.signal import RANKER_FILE
+from coding_app.engine.signals.wording.titles import Requirement
 from coding_app.engine.signals.words import PENALTY, fit_word_model, word_scores
-from coding_app.engine.training.starter import wording_ranker
 
 
 def plain_matches(lexicon, places):
@@ -49,7 +53,7 @@ def test_matching_equals_a_plain_search(starter):
     matcher = matching.Matcher(lexicon)
     places = matcher.places(read_note(load_summaries()[0].case.text[:700]))
     fast = matcher.match(places)
-    is_plain = lexicon.phrase_contexts == Context.PRESENT
+    is_plain = lexicon.phrase_contexts == Requirement.PRESENT
     expected = {match for match in plain_matches(lexicon, places) if is_plain[match[0]]}
     assert len(expected) > 50
     assert {
@@ -89,7 +93,7 @@ def boosted(**overrides):
 
 @pytest.mark.parametrize(
     "make",
-    [boosted, lambda: boosted(num_leaves=32), lambda: boosted(min_gain_to_split=1e9), wording_ranker],
+    [boosted, lambda: boosted(num_leaves=32), lambda: boosted(min_gain_to_split=1e9), RANKER_FILE.read_text],
     ids=["usual", "most leaves", "one leaf", "the starter's"],
 )
 def test_trees_answer_as_lightgbm_does_even_beside_a_threshold(make):
@@ -122,19 +126,31 @@ def test_the_best_of_each_group_is_its_earliest_highest(rows):
 
 
 def test_telling_phrases_equal_a_plain_count_over_the_chosen_charts(monkeypatch):
-    monkeypatch.setattr(habits, "CODE_BLOCK", 3)
-    random, nothing = np.random.default_rng(0), np.zeros(0, dtype=np.int64)
+    monkeypatch.setattr(learned, "CODE_BLOCK", 3)
+    random = np.random.default_rng(0)
     charts = [(np.unique(random.integers(9, size=2)), np.unique(random.integers(90, size=25))) for _ in range(50)]
-    sightings = [habits.Sighting(codes, nothing > 0, nothing, nothing, phrases) for codes, phrases in charts]
-    counted = habits.HabitCounter(sightings, 9).count(np.arange(10, 50))
+    counted = learned.PhraseSignal(None, None).fit([TrainingChart(None, *chart) for chart in charts[10:]], 0)
 
     seen, expected = Counter(phrase for _, phrases in charts[10:] for phrase in phrases), set()
     for code in range(9):
         own = [phrases for codes, phrases in charts[10:] if code in codes]
         both = Counter(phrase for phrases in own for phrase in phrases)
         dice = {phrase: 2 * (both[phrase] - 1) / (seen[phrase] + len(own)) for phrase in sorted(both)}
-        best = sorted(dice, key=dice.get, reverse=True)[: habits.PHRASES_PER_CODE]
-        expected |= {(code, at, seen[at], both[at]) for at in best if dice[at] >= habits.LEAST_AGREEMENT}
-    tally = counted.phrases
+        best = sorted(dice, key=dice.get, reverse=True)[: learned.PHRASES_PER_CODE]
+        expected |= {(code, at, seen[at], both[at]) for at in best if dice[at] >= learned.LEAST_AGREEMENT}
+    tally = counted.tally
     assert len(expected) > 50
-    assert set(zip(counted.phrase_nodes, tally.keys, tally.seen, tally.coded, strict=True)) == expected
+    assert set(zip(counted.nodes, tally.keys, tally.seen, tally.coded, strict=True)) == expected
+
+
+def test_hslda_given_the_other_codes_equals_the_samplers_own_answer(trained, synthetic_charts):
+    case, system, fit = synthetic_charts[0], trained.system, trained.fit
+    panel, note = Panel(system, trained.signals), read_note(case.text)
+    chart = panel.observe(note, Vocabulary(trained.vocabulary).encode(case.text), case.stay)
+    own = np.array([system.index[code] for code in case.codes])
+    candidates = find_candidates(system, fit, panel.read(fit, chart), case.stay, own)
+    assigned = np.searchsorted(candidates.nodes, own)
+    given = sigmoid(context_features(system, fit, candidates, candidates.start, assigned)["hslda_given_codes"])
+    for candidate, node in enumerate(candidates.nodes):
+        expected = fit.posterior.label_proba_given(chart.topics(fit).mix, own[own != node])[node]
+        assert given[candidate] == pytest.approx(expected, rel=1e-3, abs=1e-8)

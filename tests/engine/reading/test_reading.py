@@ -2,17 +2,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coding_app.encounter import Case
+from coding_app.engine.reading import cues, sections
 from coding_app.engine.reading.assertions import assert_sentence
+from coding_app.engine.reading.facts import Certainty, Subject, Time
 from coding_app.engine.reading.note import read_note
 from coding_app.engine.reading.tokens import stem, tokenize
 from coding_app.engine.reading.vocabulary import Vocabulary
-from coding_app.engine.results import Case
 
 
 def said_of(word, text):
     note = read_note(text)
     place = note.tokens.words.index(word)
-    return note.span(place, place, note.assertions[place])
+    return note.span(place, place, note.facts.assertion[place])
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,7 @@ WORDS = st.sampled_from(
 @given(st.lists(WORDS | st.sampled_from(" \r\n.,:(") | st.text(max_size=4), max_size=25), st.sampled_from(["", " "]))
 def test_any_text_is_scored_with_spans_inside_it(starter, parts, space):
     text = space.join(parts)
-    (scores,) = starter.score([Case("note", text, ("486",))], top=10)
+    (scores,) = starter.score([Case.of("note", text, ("486",))], top=10)
     spans = [span for score in scores.suggestions + scores.assigned for span in score.evidence] + scores.mentions
     assert all(0 <= span.start < span.end <= len(text) for span in spans)
     assert all(0 <= score.probability <= 1 for score in scores.suggestions + scores.assigned)
@@ -122,3 +124,32 @@ def test_the_work_on_an_endless_list_grows_only_with_its_length():
     for sentence in (short, long):
         list(assert_sentence(sentence))
     assert long.looked_at < 5 * short.looked_at
+
+
+@pytest.mark.parametrize(
+    ("text", "facts", "rules"),
+    [
+        ("She has gout.", ("AFFIRMED", "PATIENT", "CURRENT"), []),
+        ("History of possible gout.", ("UNCERTAIN", "PATIENT", "PAST"), ["history", "suspected"]),
+        ("No family history of gout.", ("NEGATED", "FAMILY", "CURRENT"), ["denial", "family-history"]),
+        ("Her husband has gout.", ("AFFIRMED", "OTHER", "CURRENT"), ["other-person-has"]),
+        ("PMH:\nGout was ruled out.", ("RULED_OUT", "PATIENT", "PAST"), ["medical-history", "ruled-out"]),
+        ("We don't think that she has gout.", ("NEGATED", "PATIENT", "CURRENT"), ["not-thought"]),
+    ],
+)
+def test_certainty_subject_and_time_are_separate_and_name_their_rules(text, facts, rules):
+    note = read_note(text)
+    at = note.tokens.words.index("gout")
+    said = Certainty(note.facts.certainty[at]), Subject(note.facts.subject[at]), Time(note.facts.time[at])
+    assert (tuple(fact.name for fact in said), note.rules_at(at)) == (facts, rules)
+
+
+def test_no_two_rules_share_an_id():
+    assert len(cues.BY_ID) == len(cues._ROWS)
+    assert len({rule.id for rule in sections.RULES}) == len(sections.RULES)
+
+
+def test_sections_keep_the_numbers_that_saved_rankers_hold():
+    released = """NONE DISCHARGE_DIAGNOSES ADMISSION_DIAGNOSES PRESENT_ILLNESS HOSPITAL_COURSE HISTORY SOCIAL_HISTORY
+        FAMILY_HISTORY ALLERGIES MEDICATIONS INSTRUCTIONS FINDINGS PROCEDURES OTHER"""
+    assert " ".join(section.name for section in sections.Section).startswith(" ".join(released.split()))

@@ -3,7 +3,7 @@
 import pytest
 
 from coding_app.demo.summaries import load_summaries
-from coding_app.engine.results import Case
+from coding_app.encounter import Case
 
 SUGGESTED = [
     ("Admitted with CHF exacerbation and afib.", "428.0 427.31"),
@@ -139,7 +139,7 @@ def test_a_code_of_the_other_sex_is_held_back(read):
 def test_most_codes_of_the_synthetic_summaries_are_in_the_top_fifteen(starter):
     found = total = 0
     for summary in load_summaries():
-        (scores,) = starter.score([Case("note", summary.case.text)], top=15)
+        (scores,) = starter.score([Case.of("note", summary.case.text)], top=15)
         found += len(set(summary.correct_codes) & {score.code for score in scores.suggestions})
         total += len(summary.correct_codes)
     assert found / total >= 0.7

@@ -7,7 +7,8 @@ from datetime import date
 import pytest
 
 from coding_app.formats import FormatError, limits, read_files
-from coding_app.formats.context import Choices
+from coding_app.formats.files.context import Choices
+from coding_app.formats.importing.table import FORMATS
 from coding_app.formats.importing.walking import walk_file
 from coding_app.terminology import load_code_system
 from tests.formats import samples
@@ -146,7 +147,9 @@ def test_gzip_expansion_is_counted_as_it_is_read(monkeypatch):
     monkeypatch.setattr(limits, "EXPANSION_FLOOR_BYTES", 1000)
     packed = gzip.compress(b"id,text\n" + b"a" * 5_000_000)
     with pytest.raises(FormatError, match="expansion is over the limit"):
-        walk_file("a.csv.gz", io.BytesIO(packed), len(packed), load_code_system("icd9cm"), Choices(), [].append)
+        walk_file(
+            "a.csv.gz", io.BytesIO(packed), len(packed), load_code_system("icd9cm"), FORMATS, Choices(), [].append
+        )
 
 
 def test_xml_entities_are_never_expanded(tmp_path):
@@ -169,11 +172,11 @@ def test_ccda_takes_codes_from_the_discharge_diagnoses_alone():
 
 def test_ccda_examples(example):
     [record], warnings = example("ccda21_discharge_summary.xml")
-    assert (record.id, record.age, record.sex, record.codes) == ("ccda21_discharge_summary", 9, "F", ())
+    assert (record.id, record.stay.age, record.stay.sex, record.codes) == ("ccda21_discharge_summary", 9, "F", ())
     assert record.text.startswith("ADMISSION DIAGNOSIS:\nAppendicitis")
     assert any("47.01 is a procedure" in warning for warning in warnings)
     [record], _ = example("ccda11_discharge_summary.xml")
-    assert (record.age, record.sex, record.discharge_date) == (50, "M", date(2005, 3, 29))
+    assert (record.stay.age, record.stay.sex, record.stay.discharge_date) == (50, "M", date(2005, 3, 29))
     assert "Chief Complaint:\nDark stools." in record.text
 
 
@@ -188,7 +191,7 @@ def test_fhir_examples(example):
     [record], _ = example("fhir_bundle_composition_discharge.json")
     assert record.text.startswith("Reason for admission:\nDetails\nAcute Asthmatic attack.")
     assert "Known allergies:" in record.text
-    assert (record.age, record.sex) == (58, "F")
+    assert (record.stay.age, record.stay.sex) == (58, "F")
 
 
 @pytest.mark.parametrize(
@@ -252,7 +255,7 @@ def test_hl7_examples(example, shared):
 @pytest.mark.parametrize("line_end", ["\r", "\n", "\r\n"])
 def test_hl7_escapes_and_line_ends(line_end):
     [record], _ = read(mdm("T02", r"A \T\ B\.br\C~5^2 \H\D\N\ \XC3A9\ ").replace("\r", line_end))
-    assert (record.text, record.age, record.sex) == ("A & B\nC\n5^2 D é", 64, "F")
+    assert (record.text, record.stay.age, record.stay.sex) == ("A & B\nC\n5^2 D é", 64, "F")
 
 
 def test_hl7_changes_apply_in_the_order_sent():

@@ -10,7 +10,8 @@ from fhir.resources.R4B.bundle import Bundle
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from coding_app.formats.exported import ExportedChart, ExportedCode
+from coding_app.encounter import Stay
+from coding_app.formats.exporting.exported import ExportedChart, ExportedCode
 from coding_app.formats.exporting.writing import EXPORT_FORMATS
 from coding_app.terminology import load_code_system
 from tests.formats.samples import read
@@ -20,10 +21,7 @@ CHART = ExportedChart(
     code_system="icd9cm",
     state="finished",
     text="@😀 CHF\r\n",
-    patient_id="-7",
-    age=70,
-    sex="F",
-    discharge_date=date(2014, 3, 4),
+    stay=Stay("-7", 70, "F", date(2014, 3, 4)),
     finished_at=datetime(2015, 1, 1, tzinfo=UTC),
     codes=(
         ExportedCode("428.0", "Heart failure", 2, "Y", decision="accepted", flags=("missing",), evidence=((3, 6),)),
@@ -69,7 +67,7 @@ def test_export_then_import_gives_the_same_codes_and_text(name, originals):
 def test_facts_come_back_and_rejected_codes_do_not(name):
     [record], _ = read(written(name, [CHART]))
     assert record.codes == ("018.82", "428.0")
-    assert (record.patient_id, record.sex, record.discharge_date) == ("-7", "F", date(2014, 3, 4))
+    assert (record.stay.patient_id, record.stay.sex, record.stay.discharge_date) == ("-7", "F", date(2014, 3, 4))
 
 
 @pytest.mark.parametrize("name", ["csv", "decisions-csv"])
@@ -92,9 +90,7 @@ def test_json_lines_offsets_cover_the_words():
     assert line["text"][span["start"] : span["end"]] == "CHF"
 
 
-@pytest.mark.parametrize(
-    "charts", [[], [CHART, replace(CHART, id="a/b c", patient_id="", text=None, is_synthetic=True)]]
-)
+@pytest.mark.parametrize("charts", [[], [CHART, replace(CHART, id="a/b c", stay=Stay(), text=None, is_synthetic=True)]])
 def test_fhir_is_valid_and_its_references_resolve(charts):
     entries = Bundle.model_validate_json(written("fhir", charts)).entry or []
     conditions = [entry.resource for entry in entries if entry.resource.get_resource_type() == "Condition"]

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coding_app.common.decoding import UNSTORABLE
 from coding_app.formats import FormatError
-from coding_app.formats.decoding import UNSTORABLE
 from tests.formats import samples
 
 NARRATIVE = "<title>Course</title><text><table><tr><td>CHF</td></tr></table></text>"
@@ -48,7 +48,7 @@ def check(data, name):
     for record in records:
         assert record.id
         assert record.text.strip()
-        assert not UNSTORABLE.search("".join([record.id, record.text, record.patient_id, *record.codes]))
+        assert not UNSTORABLE.search("".join([record.id, record.text, record.stay.patient_id, *record.codes]))
     assert not UNSTORABLE.search("".join(warnings))
 
 

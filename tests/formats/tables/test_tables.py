@@ -7,8 +7,8 @@ from io import BytesIO
 import pytest
 
 from coding_app.formats import FormatError, read_files
-from coding_app.formats.context import Choices
-from coding_app.formats.importing import joining
+from coding_app.formats.files.context import Choices
+from coding_app.formats.importing import spool
 from coding_app.formats.importing.reading import Reading
 from coding_app.formats.values import DateOrder
 from coding_app.terminology import load_code_system, read_hierarchy
@@ -91,7 +91,7 @@ def test_a_table_with_no_header_loses_no_row():
 
 def test_nested_json_and_numbers_written_with_their_zeros():
     [record], _ = read('{"id": 1, "text": "x", "codes": [428.0, 250.00], "patient": {"id": "P", "age": 70}}')
-    assert (record.codes, record.patient_id, record.age) == (("428.0", "250.00"), "P", 70)
+    assert (record.codes, record.stay.patient_id, record.stay.age) == (("428.0", "250.00"), "P", 70)
 
 
 def test_a_note_stored_a_line_a_row_keeps_its_repeats():
@@ -202,7 +202,12 @@ def test_mimic3_as_it_is(shared, tmp_path):
 
     assert (record.id, record.text) == ("142345", "[**Name**] had sepsis.\n\nAlso gout.")
     assert (record.codes[:2], len(record.codes)) == (("995.91", "996.62"), 21)
-    assert (record.patient_id, record.sex, record.age, record.discharge_date) == ("10006", "F", 90, date(2164, 11, 1))
+    assert (record.stay.patient_id, record.stay.sex, record.stay.age, record.stay.discharge_date) == (
+        "10006",
+        "F",
+        90,
+        date(2164, 11, 1),
+    )
     for expected in ("2 rows left out: not discharge", "1 row left out: marked as errors", "match no note: 1,740"):
         assert any(expected in warning for warning in warnings)
 
@@ -242,12 +247,12 @@ def test_real_procedure_and_diagnosis_tables_are_told_apart_under_any_name(share
 
 @pytest.mark.parametrize(("age", "years"), [("300", 90), (">89", 90), ("90+", 90), ("67.8", 67), ("18 months", 1)])
 def test_ages(age, years):
-    assert read(f"id,text,age\n1,CHF,{age}\n")[0][0].age == years
+    assert read(f"id,text,age\n1,CHF,{age}\n")[0][0].stay.age == years
 
 
 def test_a_fact_that_is_not_understood_is_reported_and_the_chart_kept():
     [record], warnings = read("id,text,age,sex,discharge date\n1,CHF,old,7,31/31/2014\n")
-    assert (record.age, record.sex, record.discharge_date, len(warnings)) == (None, None, None, 3)
+    assert (record.stay.age, record.stay.sex, record.stay.discharge_date, len(warnings)) == (None, None, None, 3)
 
 
 @pytest.mark.parametrize(
@@ -257,16 +262,16 @@ def test_a_fact_that_is_not_understood_is_reported_and_the_chart_kept():
 )
 def test_dates(written):
     [record], warnings = read(workbook([["id", "text", "Discharge Date"], [1, "CHF", written]]))
-    assert (record.discharge_date, warnings) == (date(2014, 12, 25), [])
+    assert (record.stay.discharge_date, warnings) == (date(2014, 12, 25), [])
 
 
 def test_dates_that_could_be_either_way_are_asked_about():
     data = "id,text,discharge_date\n1,CHF,03/04/2014\n"
     [record], [warning] = read(data)
-    assert record.discharge_date is None
+    assert record.stay.discharge_date is None
     assert "03/04/2014 could be day-first or month-first" in warning
-    assert read_with(data, date_order=DateOrder.DAY_FIRST)[0].discharge_date == date(2014, 4, 3)
-    assert read(data + "2,Gout,12/25/2014\n")[0][0].discharge_date == date(2014, 3, 4)
+    assert read_with(data, date_order=DateOrder.DAY_FIRST)[0].stay.discharge_date == date(2014, 4, 3)
+    assert read(data + "2,Gout,12/25/2014\n")[0][0].stay.discharge_date == date(2014, 3, 4)
 
 
 @pytest.mark.parametrize(
@@ -298,7 +303,7 @@ def test_one_bad_json_line(bad, at):
 
 
 def test_a_full_disk_is_named(monkeypatch):
-    monkeypatch.setattr(joining, "_SCHEMA", joining._SCHEMA + "PRAGMA max_page_count = 10;")
+    monkeypatch.setattr(spool, "_SCHEMA", spool._SCHEMA + "PRAGMA max_page_count = 10;")
     with pytest.raises(OSError, match="temporary folder is full"):
         read("id,text\n1," + "CHF " * 50_000)
 

@@ -9,6 +9,7 @@ from coding_app.terminology import CodeSystem, load_code_system
 from coding_app.terminology.book.search import search_codes
 from coding_app.terminology.book.search_index import load_index
 from coding_app.terminology.book.synonyms import Source, Wording
+from coding_app.terminology.systems.custom import CUSTOM
 
 
 def found(query, system="icd9cm", **options):
@@ -81,15 +82,15 @@ def test_icd10():
 
 
 def test_a_custom_tree_is_searched_by_its_own_titles():
-    tree = CodeSystem("custom", ["a1", "a2"], ["Cell death", "Cell growth"], [-1, -1])
+    tree = CodeSystem(CUSTOM, ["a1", "a2"], ["Cell death", "Cell growth"], [-1, -1])
     assert [hit.code for hit in search_codes(tree, "grwth")] == ["a2"]
 
 
 def test_the_cached_index_equals_a_fresh_one_and_a_damaged_one_is_rebuilt(tmp_path, monkeypatch):
+    system = load_code_system("icd9cm")
     monkeypatch.setenv("CODER_CACHE_DIR", str(tmp_path))
     titles = [Wording("486", "Pneumonia", Source.TITLE), Wording("486", "Lung infection", Source.EVERYDAY)]
     monkeypatch.setattr("coding_app.terminology.book.search_index.sourced_wordings", lambda system: titles)
-    system = CodeSystem("icd9cm", ["486"], ["Pneumonia"], [-1])
     fresh, cached = load_index(system), load_index(system)
     (path,) = tmp_path.glob("*.npz")
     path.write_bytes(path.read_bytes()[:100])

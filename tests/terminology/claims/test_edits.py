@@ -8,6 +8,7 @@ from coding_app.terminology import CodeSystem, load_code_system
 from coding_app.terminology.claims.edits import RULE_NAMES, check_codes, conflicts_with_patient
 from coding_app.terminology.claims.poa import is_poa_exempt
 from coding_app.terminology.code_ranges import CodeRanges
+from coding_app.terminology.systems.custom import CUSTOM
 
 REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
 
@@ -141,6 +142,6 @@ def test_icd10_says_what_it_leaves_unchecked():
 
 
 def test_a_custom_tree_has_only_duplicates_and_unknown_codes():
-    tree = CodeSystem("custom", ["E800", "185"], ["Inner", "Leaf"], [-1, 0])
+    tree = CodeSystem(CUSTOM, ["E800", "185"], ["Inner", "Leaf"], [-1, 0])
     assert rules(tree, ["E800", "185", "185", "x"], age=3, sex="F") == ["duplicate", "unknown_code"]
     assert not is_poa_exempt(tree, "E800")

@@ -1,6 +1,5 @@
 """Building the lexicon of a code system."""
 
-import re
 from collections import Counter
 from functools import cache
 
@@ -11,11 +10,12 @@ from coding_app.common.caching import cached
 from coding_app.engine.archive import read_archive, write_archive
 from coding_app.engine.signals.wording.lexicon import MOST_TERMS, Lexicon
 from coding_app.engine.signals.wording.terms import Normaliser
-from coding_app.engine.signals.wording.titles import Context, readings
-from coding_app.terminology import CODE_SYSTEMS, CodeSystem, load_code_system
-from coding_app.terminology.book.synonyms import WORDING_SOURCES, Source, data_rows, sourced_wordings
+from coding_app.engine.signals.wording.titles import Requirement, phrasings
+from coding_app.terminology import CodeSystem
+from coding_app.terminology.book import WORDING_SOURCES, Source, data_rows, sourced_wordings, vague_marks
+from coding_app.terminology.systems import CODE_SYSTEMS
 
-Phrase = tuple[Context, frozenset[str]]
+Phrase = tuple[Requirement, frozenset[str]]
 Quality = tuple[bool, bool, Source]  # Is a part, is residual, source: the least is the best.
 
 # On its own, one of these names no condition.
@@ -25,18 +25,15 @@ TOO_GENERAL = """left right bilateral acute chronic disease syndrome history sta
     axis stress wound mother outcome prosecution discharge delivery referral"""
 PLAIN_TERMS = 2
 LEXICON_SOURCES = WORDING_SOURCES.plus(
-    "coding_app/engine/reading/phrase_book.py",
-    "coding_app/engine/reading/tokens.py",
-    "coding_app/engine/signals/wording/*.py",
+    "coding_app/engine/archive.py", "coding_app/engine/reading/*.py", "coding_app/engine/signals/wording/*.py"
 )
-VAGUE = re.compile(r"unspecified|without|uncomplicated|not stated|not otherwise|not specified", re.I)
 
 
 def lexicon_for(system: CodeSystem) -> Lexicon:
-    if system.name not in CODE_SYSTEMS or system.codes != load_code_system(system.name).codes:
+    if system.name not in CODE_SYSTEMS:
         return build_lexicon(system)
     return cached(
-        f"{system.name}.lexicon",
+        f"{system.name}-{system.digest}.lexicon",
         LEXICON_SOURCES,
         lambda path: write_archive(build_lexicon(system), path),
         lambda path: read_archive(Lexicon, path),
@@ -95,7 +92,7 @@ def build_lexicon(system: CodeSystem) -> Lexicon:
         entry_is_residual=is_residual.astype(bool),
         entry_rivals=rivals.copy(),
         title_terms=padded(titles),
-        title_vagueness=np.array([len(VAGUE.findall(title)) for title in system.titles], dtype=np.int8),
+        title_vagueness=np.array([len(vague_marks(title)) for title in system.titles], dtype=np.int8),
         has_plain_wording=np.isin(np.arange(len(system)), nodes[is_plain]),
     )
 
@@ -109,8 +106,8 @@ def _gather(
     @cache
     def parsed(wording: str) -> list[tuple[Phrase, bool, bool]]:
         return [
-            ((reading.context, frozenset(normaliser.names(reading.text))), reading.is_part, reading.is_residual)
-            for reading in readings(wording)
+            ((phrasing.context, frozenset(normaliser.names(phrasing.text))), phrasing.is_part, phrasing.is_residual)
+            for phrasing in phrasings(wording)
         ]
 
     phrases: dict[Phrase, dict[int, Quality]] = {}

@@ -1,4 +1,4 @@
-"""Every code's wording as sets of weighted terms. Reading one takes numpy alone."""
+"""Every code's wording as sets of weighted terms. Phrasing one takes numpy alone."""
 
 from dataclasses import dataclass, field
 

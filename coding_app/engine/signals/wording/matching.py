@@ -7,13 +7,12 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from coding_app.engine.kernels.compiled import match_phrases
-from coding_app.engine.reading.cues import Assertion
-from coding_app.engine.reading.note import SECTIONS, Note
-from coding_app.engine.reading.sections import Section
+from coding_app.engine import kernels
+from coding_app.engine.arrays import Integers
+from coding_app.engine.reading import SECTIONS, Assertion, Facts, ParsedNote, Section
 from coding_app.engine.signals.wording.lexicon import Lexicon
 from coding_app.engine.signals.wording.terms import Normaliser
-from coding_app.engine.signals.wording.titles import Context
+from coding_app.engine.signals.wording.titles import Requirement
 
 REACH = 7  # Terms on either side of a phrase's rarest term.
 LEAST_COVERAGE = 0.45
@@ -34,7 +33,7 @@ class Matches:
     coverage: NDArray[np.float32]  # That, as a share of the phrase's.
     note_coverage: NDArray[np.float32]  # The share that is anywhere in the note.
 
-    def select(self, rows: NDArray[np.int64] | NDArray[np.bool_]) -> "Matches":
+    def select(self, rows: Integers) -> "Matches":
         return Matches(*(getattr(self, column.name)[rows] for column in fields(self)))
 
 
@@ -46,7 +45,7 @@ class Places:
     numbers: NDArray[np.int64]  # In the lexicon; 0 for any other.
     tokens: NDArray[np.int64]  # The first that each term stands for.
     last_tokens: NDArray[np.int64]
-    assertions: NDArray[np.int64]
+    facts: Facts
     sections: NDArray[np.int64]
     clause: NDArray[np.int64]
     breaks: NDArray[np.int64]  # How many commas, brackets, numbers and conjunctions come up to here.
@@ -68,22 +67,22 @@ class Matcher:
         starts = np.searchsorted(anchors[order], np.arange(len(lexicon.terms) + 1))
         self._index = (lexicon.term_weights, starts, lexicon.phrase_terms[self._anchored], least[self._anchored])
 
-    def places(self, note: Note) -> Places:
+    def places(self, note: ParsedNote) -> Places:
         terms = self.normaliser.terms(note.tokens)
         tokens, last_tokens = np.array([terms.first, terms.last], dtype=np.int64)
         numbers = np.fromiter(map(self._numbers.get, terms.names, repeat(0)), np.int64)
         numbers[note.in_heading[tokens]] = 0
         # An abbreviation or a paraphrase takes the stronger of what is said at its two ends.
-        assertions = np.maximum(note.assertions[tokens], note.assertions[last_tokens])
-        side = np.where(assertions >= Assertion.FAMILY, assertions, 0)
+        facts = note.facts.take(tokens).merged_with(note.facts.take(last_tokens))
+        side = np.where(facts.is_present, Assertion.AFFIRMED, facts.assertion)
         changes = (np.diff(note.sentences[tokens], prepend=0) != 0) | (np.diff(side, prepend=0) != 0)
         is_break = np.fromiter(map(_is_break, note.tokens.words), bool)
         breaks = np.cumsum(is_break, dtype=np.int64)[tokens]
         sections = note.sections[tokens]
-        return Places(terms.names, numbers, tokens, last_tokens, assertions, sections, np.cumsum(changes), breaks)
+        return Places(terms.names, numbers, tokens, last_tokens, facts, sections, np.cumsum(changes), breaks)
 
     def match(self, places: Places) -> Matches:
-        where, weighed = match_phrases(places.numbers, places.clause, REACH, *self._index)
+        where, weighed = kernels.match_phrases(places.numbers, places.clause, REACH, *self._index)
         where[0] = self._anchored[where[0]]
         fitting = np.flatnonzero(self._fits_context(places, where[0], where[1]))
         phrase, anchor, first, last, found = where.take(fitting, 1)
@@ -91,12 +90,16 @@ class Matcher:
         return Matches(phrase, anchor, first, last, found, weight, weight / total, in_note / total)
 
     def _fits_context(self, places: Places, phrase: NDArray[np.int64], anchor: NDArray[np.int64]) -> NDArray[np.bool_]:
-        context, said = self.lexicon.phrase_contexts[phrase], places.assertions[anchor]
+        context, said = self.lexicon.phrase_contexts[phrase], places.facts.assertion[anchor]
         return (
-            (context == Context.PRESENT)
-            | ((context == Context.HISTORY) & (said == Assertion.HISTORICAL))
-            | ((context == Context.FAMILY) & (said == Assertion.FAMILY))
-            | ((context == Context.ALLERGY) & (said < Assertion.FAMILY) & (places.sections[anchor] == ALLERGIES))
+            (context == Requirement.PRESENT)
+            | ((context == Requirement.HISTORY) & (said == Assertion.HISTORICAL))
+            | ((context == Requirement.FAMILY) & (said == Assertion.FAMILY))
+            | (
+                (context == Requirement.ALLERGY)
+                & places.facts.is_present[anchor]
+                & (places.sections[anchor] == ALLERGIES)
+            )
         )
 
 

@@ -5,18 +5,16 @@ from functools import lru_cache
 from itertools import chain, compress
 from typing import NamedTuple
 
-from coding_app.engine.reading.cues import words
-from coding_app.engine.reading.phrase_book import PhraseBook
-from coding_app.engine.reading.tokens import Tokens, as_word, places_of, stem, tokenize
+from coding_app.engine.reading import PhraseBook, Tokens, as_word, places_of, stem, tokenize, words
+from coding_app.terminology.book import GLUE
 
 # They carry no meaning of their own, and count for little between two terms.
-GLUE = words(
-    """of the in to due with and or by as for a an at from on into his her their its is was were are been
-    both involving associated related caused induced which that had has mellitus level region area located"""
+PROSE_GLUE = GLUE | words(
+    """with as for at from into his her their its is was were are been both involving associated related caused
+    induced which that had has level region area located"""
 )
 # A letter or number after these is part of a name: hepatitis A, stage 3.
 BEFORE_A_LABEL = words("type stage grade class group hepatitis hep vitamin influenza factor trisomy diabetes dm ckd")
-GLUE_STEMS = frozenset(map(stem, GLUE))
 AMBIGUOUS = words("as all cap hit pad doe")
 _NEED_CONTEXT = AMBIGUOUS | BEFORE_A_LABEL
 KINDS_OF_CANCER = ("carcinoma", "sarcoma")
@@ -37,6 +35,7 @@ class Normaliser:
     def __init__(self, abbreviations: dict[str, str], paraphrases: dict[str, str]) -> None:
         self.abbreviations = abbreviations
         self.paraphrases = paraphrases
+        self._glue = frozenset(map(stem, PROSE_GLUE))
         self._expansions = {short: _stems(meaning) for short, meaning in abbreviations.items()}
         rewrites = {_stems(variant): _stems(usual) for variant, usual in paraphrases.items()}
         # The usual words of one paraphrase may be the variant of another.
@@ -53,7 +52,7 @@ class Normaliser:
         last = first.copy()
         for at, end, usual in reversed(list(self._paraphrases_in(names))):
             names[at:end], first[at:end], last[at:end] = usual, [first[at]] * len(usual), [last[end - 1]] * len(usual)
-        has_meaning = [name not in GLUE_STEMS for name in names]
+        has_meaning = [name not in self._glue for name in names]
         return Terms(
             list(compress(names, has_meaning)), list(compress(first, has_meaning)), list(compress(last, has_meaning))
         )

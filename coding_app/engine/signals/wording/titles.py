@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 
-class Context(IntEnum):
+class Requirement(IntEnum):
     """What must be said of a mention for it to count."""
 
     PRESENT = 0
@@ -15,19 +15,19 @@ class Context(IntEnum):
     ALLERGY = 3
 
 
-class Reading(NamedTuple):
+class Phrasing(NamedTuple):
     """One way to meet a title. `is_part` marks one side of an "and" or "or"; `is_residual` an "other" code."""
 
     text: str
-    context: Context
+    context: Requirement
     is_part: bool
     is_residual: bool
 
 
 _CONTEXTS = {
-    Context.ALLERGY: re.compile(r"^(?:personal history of )?allergy(?: status)? to "),
-    Context.FAMILY: re.compile(r"^family history of "),
-    Context.HISTORY: re.compile(r"^(?:personal )?history of "),
+    Requirement.ALLERGY: re.compile(r"^(?:personal history of )?allergy(?: status)? to "),
+    Requirement.FAMILY: re.compile(r"^family history of "),
+    Requirement.HISTORY: re.compile(r"^(?:personal )?history of "),
 }
 _ASIDES = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|, initial encounter(?: for closed fracture)?")
 _EXCLUSIONS = re.compile(
@@ -42,24 +42,24 @@ _EMPTY_WORDS = re.compile(
 )
 _EPONYM = re.compile(r"\[([A-Z][a-z][^\[\]]*)\]$")
 _CHOICE = re.compile(r"([\w'-]+),? (?:and/or|and|or) ([\w'-]+)")
-MOST_READINGS = 6
+MOST_PHRASINGS = 6
 
 
-def readings(wording: str) -> Iterator[Reading]:
+def phrasings(wording: str) -> Iterator[Phrasing]:
     # Abbreviations keep their capitals, which tell them from words.
     text = " ".join(word if word.isupper() and word not in ("NOS", "NEC") else word.lower() for word in wording.split())
     text = _ASIDES.sub(" ", text)
     is_residual = bool(_RESIDUAL.search(text.replace("other and unspecified", "").replace("not specified", "")))
     text = re.sub(r"\b(?:other (?:and|or) unspecified|and other|or other)\b", " ", text)
-    context = next((context for context, prefix in _CONTEXTS.items() if prefix.match(text)), Context.PRESENT)
-    if context != Context.PRESENT:
+    context = next((context for context, prefix in _CONTEXTS.items() if prefix.match(text)), Requirement.PRESENT)
+    if context != Requirement.PRESENT:
         text = _CONTEXTS[context].sub("", text)
     text = " ".join(_EMPTY_WORDS.sub(" ", _EXCLUSIONS.sub(" ", text)).split())
-    yield Reading(text, context, False, is_residual)
+    yield Phrasing(text, context, False, is_residual)
     if eponym := _EPONYM.search(wording):
-        yield Reading(eponym[1], context, True, is_residual)
+        yield Phrasing(eponym[1], context, True, is_residual)
     parts = [text]
-    while len(parts) < MOST_READINGS and _CHOICE.search(parts[0]):
+    while len(parts) < MOST_PHRASINGS and _CHOICE.search(parts[0]):
         parts = [_CHOICE.sub(side, part, count=1) for part in parts for side in (r"\1", r"\2")]
     if len(parts) > 1:
-        yield from (Reading(part, context, True, is_residual) for part in parts)
+        yield from (Phrasing(part, context, True, is_residual) for part in parts)

@@ -8,7 +8,7 @@ from coding_app.charts.models import Purpose
 from coding_app.common.errors import InputError
 from coding_app.common.paths import replacing
 from coding_app.exchange.exports import export_charts
-from coding_app.formats.exporting.writing import EXPORT_FORMATS
+from coding_app.formats.exporting import EXPORT_FORMATS
 from coding_app.management.base import DatabaseCommand
 from coding_app.review.filters import STATE_LABELS, QueueFilter
 

@@ -11,8 +11,8 @@ from coding_app.common.errors import InputError
 from coding_app.common.paths import replacing
 from coding_app.exchange import runs, services
 from coding_app.exchange.models import Import
-from coding_app.formats.importing.reading import open_files
-from coding_app.formats.tables.columns import Role
+from coding_app.formats.importing import open_files
+from coding_app.formats.tables import Role
 from coding_app.formats.values import DateOrder
 from coding_app.management.base import DatabaseCommand
 

@@ -1,56 +1,27 @@
-"""Which codes each coding edit applies to.
-
-The ICD-9-CM ranges agree with version 32 of the Medicare Code Editor. The ICD-10-CM ranges hold only what follows
-from the code titles and the official guidelines, so they raise no false alarm but are not complete.
-"""
-
-import re
-from dataclasses import dataclass
+"""Which ICD-9-CM codes each coding edit applies to. The ranges agree with version 32 of the Medicare Code Editor."""
 
 from coding_app.terminology.code_ranges import CodeRanges
+from coding_app.terminology.scheme import AgeLimit, RuleSet
 
-
-@dataclass(frozen=True)
-class AgeLimit:
-    """Codes for patients of `youngest` to `oldest` years, both included."""
-
-    patients: str
-    youngest: int
-    oldest: int
-    codes: CodeRanges
-
-
-@dataclass(frozen=True)
-class RuleSet:
-    female_only: CodeRanges
-    male_only: CodeRanges
-    age_limits: tuple[AgeLimit, ...]
-    external_causes: CodeRanges
-    unacceptable_principal: CodeRanges
-    manifestations: CodeRanges
-    manifestation_title: re.Pattern[str] | None = None
-    gaps: tuple[str, ...] = ()
-
-
-_ICD9_NEWBORN = CodeRanges(
+_NEWBORN = CodeRanges(
     # The perinatal chapter, without the conditions that last: maternal causes, chronic lung disease, leukomalacia.
     "760.77-760.78 762-770.6 770.8-778.5 778.7-779.6 779.8-779.9",
     # Births in or on the way to hospital, and newborn checks.
     "V20.3 V29-V30.1 V31.0-V31.1 V32.0-V32.1 V33.0-V33.1 V34.0-V34.1 V35.0-V35.1 V36.0-V36.1 V37.0-V37.1 V39.0-V39.1",
     "277.01 747.83 780.92 796.6",  # Meconium ileus, fetal circulation, crying, neonatal screening.
 )
-_ICD9_CHILD = CodeRanges(
+_CHILD = CodeRanges(
     "040.41 058.1 331.81 690.11-690.12",  # Infant botulism, roseola, Reye's syndrome, cradle cap.
     "259.1 313.89-313.9 783.41-783.42",  # Growth and development.
     "780.91 786.31 789.7 798.0 799.82",  # Symptoms and sudden events in infants.
     "995.5 V20.0-V20.2 V69.5 V85.5",  # Maltreatment, child health visits, insomnia, body mass percentile.
 )
-_ICD9_MATERNITY = CodeRanges(
+_MATERNITY = CodeRanges(
     "630-676 678-679",  # The pregnancy chapter, without its late effects.
     "792.3 796.5 V28.0-V28.2 V28.6-V28.8 V72.42 V89",  # Antenatal tests and findings.
     "V23-V24.0 V27 V61.6-V61.7 V91",  # Supervision, outcome of delivery, circumstances, placenta status.
 )
-_ICD9_ADULT = CodeRanges(
+_ADULT = CodeRanges(
     "290.0-290.4 290.9 335.20",  # Senile dementias, amyotrophic lateral sclerosis.
     "366.1 374.01 374.11 379.27",  # The ageing eye.
     "414.00-414.05 414.07 414.3 429.7 437.0 440.0-440.23 440.29-440.3 440.8-440.9",  # Atherosclerosis, infarct sequels.
@@ -60,7 +31,7 @@ _ICD9_ADULT = CodeRanges(
     "256.31 610.1 611.81-611.83 612 V23.85 V49.81 V51.0",  # Menopause, assisted pregnancy, the breast.
     "783.7 995.80-995.85 V11.4 V62.2 V71.01 V85.0-V85.4",  # Adult by title, or by service and work.
 )
-_ICD9_FEMALE = CodeRanges(
+_FEMALE = CodeRanges(
     "614-679",  # Pelvic and genital disorders, and the whole pregnancy chapter.
     "016.6-016.7 054.11-054.12 098.15-098.17 098.35-098.37 112.1 131.01",  # Genital infections.
     "174 179-184 198.6 218-221 233.1-233.3 236.0-236.3",  # Neoplasms.
@@ -72,7 +43,7 @@ _ICD9_FEMALE = CodeRanges(
     "V27-V28 V61.6-V61.7 V82.4 V89 V91",  # Delivery and antenatal screening.
     "V07.4 V50.42 V52.4 V59.7 V67.01 V72.3-V72.4 V76.11 V76.2 V76.46-V76.47",  # Other care and screening.
 )
-_ICD9_MALE = CodeRanges(
+_MALE = CodeRanges(
     "600-608",  # Diseases of the male genital organs.
     "016.4-016.5 054.13 072.0 098.12-098.14 098.32-098.34 131.03",  # Genital infections.
     "175 185-187 214.4 222 233.4-233.6 236.4-236.6",  # Neoplasms.
@@ -80,7 +51,7 @@ _ICD9_MALE = CodeRanges(
     "788.32 790.93 792.2 878.0-878.3 939.3 959.13",  # Findings and injuries.
     "V10.45-V10.49 V13.61 V26.34-V26.39 V26.52 V50.2 V76.44-V76.45 V84.03",  # History, care and screening.
 )
-_ICD9_MANIFESTATIONS = CodeRanges(
+_MANIFESTATIONS = CodeRanges(
     "284.2 289.52 289.83",  # Blood.
     "294.1 320.7 321 323.0-323.4 323.6-323.7 330.2-330.3 331.7 334.4 336.2-336.3 341.21",  # Brain and cord.
     "327.01-327.02 327.14-327.15 327.26-327.27 327.37 327.44 347.1",  # Sleep.
@@ -93,7 +64,7 @@ _ICD9_MANIFESTATIONS = CodeRanges(
     "711.1-711.8 712.1-712.3 713 720.81 727.01 730.7-730.8 731.1 731.8 737.4",  # Joints and bones.
     "774.0 774.31 774.5 780.61 784.52 785.52 V40.31",  # Neonatal jaundice, and symptoms of a known cause.
 )
-_ICD9_UNACCEPTABLE = CodeRanges(
+_UNACCEPTABLE = CodeRanges(
     # Conditions whose cause must be coded first.
     "199.2 238.77 279.5 353.3 358.31 365.7 370.8 414.2-414.4 415.12 423.3 440.4 449 512.82 573.5 695.5 789.51 998.02",
     "305.1 611.3 798.1-798.9",  # Tobacco use, fat necrosis of the breast, death of unknown cause.
@@ -110,36 +81,16 @@ _ICD9_UNACCEPTABLE = CodeRanges(
     "V73-V76.43 V76.45-V91",  # Screening, and further states and histories.
 )
 
-RULES = {
-    "icd9cm": RuleSet(
-        female_only=_ICD9_FEMALE,
-        male_only=_ICD9_MALE,
-        age_limits=(
-            AgeLimit("newborns (under 1 year)", 0, 0, _ICD9_NEWBORN),
-            AgeLimit("children (0 to 17 years)", 0, 17, _ICD9_CHILD),
-            AgeLimit("maternity patients (12 to 55 years)", 12, 55, _ICD9_MATERNITY),
-            AgeLimit("adults (15 to 124 years)", 15, 124, _ICD9_ADULT),
-        ),
-        external_causes=CodeRanges("E000-E999"),
-        unacceptable_principal=_ICD9_UNACCEPTABLE,
-        manifestations=_ICD9_MANIFESTATIONS,
+EDITS = RuleSet(
+    female_only=_FEMALE,
+    male_only=_MALE,
+    age_limits=(
+        AgeLimit("newborns (under 1 year)", 0, 0, _NEWBORN),
+        AgeLimit("children (0 to 17 years)", 0, 17, _CHILD),
+        AgeLimit("maternity patients (12 to 55 years)", 12, 55, _MATERNITY),
+        AgeLimit("adults (15 to 124 years)", 15, 124, _ADULT),
     ),
-    "icd10cm": RuleSet(
-        female_only=CodeRanges("C51-C58 D06 D07.0-D07.3 D25-D28 D39 E28 N70-N98 O00-O9A Q50-Q52 Z34 Z37 Z39 Z3A"),
-        male_only=CodeRanges("C60-C63 D07.4-D07.6 D29 D40 E29 N40-N53 Q53-Q55"),
-        age_limits=(
-            AgeLimit("newborns (under 1 year)", 0, 0, CodeRanges("Z00.11 Z05 Z38")),
-            AgeLimit("children (0 to 17 years)", 0, 17, CodeRanges("Z00.12")),
-            AgeLimit("maternity patients (9 to 64 years)", 9, 64, CodeRanges("O00-O92 O98-O9A Z34 Z37 Z3A")),
-        ),
-        external_causes=CodeRanges("V00-Y99"),
-        # Organisms, stroke and coma scales, severe sepsis, outcome and weeks of pregnancy, body mass, family history.
-        unacceptable_principal=CodeRanges("B95-B97 R29.7 R40.21-R40.24 R65.2 Z37 Z3A Z68 Z80-Z84"),
-        manifestations=CodeRanges(),
-        manifestation_title=re.compile(r"\bin (?:\w+ )*(?:diseases?|conditions) classified elsewhere"),
-        gaps=(
-            "Age and sex conflicts are not checked beyond pregnancy, birth and the genital organs.",
-            "Manifestation and unacceptable principal diagnoses are not checked against Medicare's full lists.",
-        ),
-    ),
-}
+    external_causes=CodeRanges("E000-E999"),
+    unacceptable_principal=_UNACCEPTABLE,
+    manifestations=_MANIFESTATIONS,
+)

@@ -1,25 +1,25 @@
-"""Getting a code system: a built-in one by name, or a user's own from a file."""
+"""A user's own tree of labels, read from a table."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
 
 from coding_app.common.decoding import decode
 from coding_app.common.errors import InputError
-from coding_app.terminology.systems.sources import Entry, entries
-from coding_app.terminology.tree import CUSTOM, CodeSystem
+from coding_app.terminology.scheme import Entry, Scheme
+from coding_app.terminology.tree import CodeSystem
 
-CODE_SYSTEMS = ("icd9cm", "icd10cm")
 HEADER = ("code", "parent", "description")
 
 
-@cache
-def load_code_system(name: str) -> CodeSystem:
-    if name not in CODE_SYSTEMS:
-        raise InputError(f"Unknown code system {name!r}: choose {' or '.join(CODE_SYSTEMS)}.")
-    return _from_entries(name, entries(name))
+class Custom(Scheme):
+    name = "custom"
+    label = "the custom hierarchy"
+    has_free_labels = True
+
+
+CUSTOM = Custom()
 
 
 def read_hierarchy(path: Path) -> CodeSystem:
@@ -42,7 +42,7 @@ def read_hierarchy(path: Path) -> CodeSystem:
         ordered += children.pop(entry.code, [])
     if children:
         raise InputError(f"{path.name}: the parents of {next(iter(children))} go round in a circle.")
-    return _from_entries(CUSTOM, ordered)
+    return CodeSystem.from_entries(CUSTOM, ordered)
 
 
 def _hierarchy_rows(path: Path) -> Iterator[tuple[int, Entry]]:
@@ -64,10 +64,3 @@ def _hierarchy_rows(path: Path) -> Iterator[tuple[int, Entry]]:
         if columns:
             return
     raise InputError(f"{path.name} needs a header with the columns {', '.join(HEADER)}.")
-
-
-def _from_entries(name: str, rows: Sequence[Entry]) -> CodeSystem:
-    nodes = {"": -1} | {entry.code: node for node, entry in enumerate(rows)}
-    return CodeSystem(
-        name, [row.code for row in rows], [row.title for row in rows], [nodes[row.parent] for row in rows]
-    )

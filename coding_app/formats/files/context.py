@@ -1,12 +1,20 @@
-"""What every reader is given: the code system, the user's choices, and somewhere to report."""
+"""What every reader is given: the code system, the formats, the user's choices, and somewhere to report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from coding_app.formats.records import Level, Mention, Notice, Notify, Part, Place
+from coding_app.formats.records import Identity, Level, Notice, Notify, Part, Place
 from coding_app.formats.values import DateOrder
 from coding_app.terminology import CodeSystem
 from coding_app.terminology.parsing import NumericCell, ParsedCodes, parse_code_list
+from coding_app.terminology.systems import CODE_SYSTEMS, SCHEMES
+
+if TYPE_CHECKING:
+    from coding_app.formats.files.file_format import FileFormat
+    from coding_app.formats.files.sample import Sample
+
+Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -31,16 +39,24 @@ class TableSummary:
 
 
 @dataclass
-class Context:
+class ReaderContext:
     system: CodeSystem
     notify: Notify
+    formats: Sequence["FileFormat"]
     choices: Choices = field(default_factory=Choices)
     tables: dict[str, TableSummary] = field(default_factory=dict)
-    mentioned: set[Mention] = field(default_factory=set)  # Also in rows that are left out.
+    mentioned: set[Identity] = field(default_factory=set)  # Also in rows that are left out.
+
+    def format_of(self, sample: "Sample") -> "FileFormat":
+        """The last format, plain text, takes or refuses whatever is left."""
+        return next(each for each in self.formats if each.recognises(sample))
+
+    def warner(self, place: Place) -> Warn:
+        return lambda message: self.report(place, Level.WARNING, message)
 
     def mention(self, *chart_ids: str, patient_id: str = "") -> None:
         for chart_id in list(filter(None, chart_ids)) or [""]:
-            self.mentioned.add(Mention(chart_id, patient_id))
+            self.mentioned.add(Identity(chart_id, patient_id))
 
     def report(self, place: Place, level: Level, message: str, chart_id: str = "") -> None:
         self.notify(Notice(place, level, message, chart_id))
@@ -54,15 +70,17 @@ class Context:
         left_out = set(parsed.left_out)
         for problem in parsed.problems:
             level = Level.CODE_LEFT_OUT if problem in left_out else Level.WARNING
-            self.report(part.place, level, problem, part.id or part.encounter)
+            self.report(part.place, level, problem, part.chart_id)
 
     def accepts(self, system_name: str, code: str, place: Place) -> bool:
         """Whether a code that its document labels with a code system belongs here. Reports it if not."""
         if system_name == self.system.name:
             return True
-        kind = {"icd9cm": "an ICD-9 code", "icd10cm": "an ICD-10 code", "procedure": "a procedure"}.get(
-            system_name, "from another code system"
-        )
+        kind = "from another code system"
+        if system_name in CODE_SYSTEMS:
+            kind = f"an {SCHEMES[system_name].family} code"
+        elif system_name == "procedure":
+            kind = "a procedure"
         message = f"{code[:20]} is {kind}, not an {self.system.label} diagnosis; it is left out."
         self.report(place, Level.CODE_LEFT_OUT, message)
         return False

@@ -1,7 +1,9 @@
 """A chart as it leaves the program. Every writer takes these."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
+
+from coding_app.encounter import Stay
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,7 @@ class ExportedChart:
     state: str
     codes: tuple[ExportedCode, ...]
     text: str | None = field(default=None, repr=False)
-    patient_id: str = ""
-    age: int | None = None
-    sex: str | None = None
-    discharge_date: date | None = None
+    stay: Stay = Stay()
     finished_at: datetime | None = None
     is_synthetic: bool = False
 
