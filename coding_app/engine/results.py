@@ -45,6 +45,15 @@ class Span:
     section: str = ""
 
 
+@dataclass(frozen=True)
+class Citation:
+    """A coding rule that bore on a code. `says` is what it did here, in plain words that never quote the note."""
+
+    rule: str
+    source: str
+    says: str
+
+
 @dataclass
 class CodeScore:
     """The engine's view of one code on one chart. A code outside the code set has no probabilities.
@@ -62,14 +71,22 @@ class CodeScore:
     swap_to: str | None = None
     edits: list[str] = field(default_factory=list)  # The coding edits that it breaks, each naming its rule.
     topic_words: list[str] = field(default_factory=list, repr=False)
+    rules: list[Citation] = field(default_factory=list)
+    index_path: str = ""  # The entry of the Alphabetic Index that leads to it, such as "Failure, heart, congestive".
+    condition: str = ""  # Codes that together report one condition share this: the first of those codes.
+    poa: str | None = None  # Proposed: "Y" or "N". None if the code is exempt, or nothing is proposed.
+    poa_reason: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """By hand, because the deep copies of `dataclasses.asdict` are slow."""
-        return vars(self) | {"evidence": [dict(vars(span)) for span in self.evidence]}
+        evidence = [dict(vars(span)) for span in self.evidence]
+        return vars(self) | {"evidence": evidence, "rules": [dict(vars(citation)) for citation in self.rules]}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "CodeScore":
-        return cls(**{**stored, "evidence": [Span(**span) for span in stored["evidence"]]})
+        evidence = [Span(**span) for span in stored["evidence"]]
+        rules = [Citation(**citation) for citation in stored.get("rules", ())]
+        return cls(**{**stored, "evidence": evidence, "rules": rules})
 
 
 @dataclass
@@ -84,6 +101,7 @@ class ShortlistEntry:
     probability: float
     alternatives: list[str] = field(default_factory=list)
     choose: bool = False
+    question: str = ""  # The detail that the note lacks and the alternatives differ in, such as "Acute or chronic?"
 
 
 @dataclass
@@ -98,6 +116,8 @@ class Scores:
     token_topics: list[list[int]] = field(default_factory=list)  # [start, end, topic] for each known word.
     risk: float = 0.0  # The expected number of missing and wrong codes.
     warnings: list[str] = field(default_factory=list)
+    principal: str | None = None  # Proposed, from among the suggestions and the assigned codes.
+    principal_reason: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
@@ -124,5 +144,7 @@ class Scores:
             "text": text,
             "suggestions": [score.to_json() for score in self.suggestions],
             "assigned": [score.to_json() for score in self.assigned],
+            "principal": self.principal,
+            "principal_reason": self.principal_reason,
             "warnings": self.warnings,
         }

@@ -70,7 +70,10 @@ def find_candidates(
     for name in NAMED_BY_RULES:
         if name not in features:
             features[name] = np.zeros(len(nodes))
-    features["start"] = apply_prior(_highest_start(opinions, nodes), features)
+    start = _highest_start(opinions, nodes)
+    for opinion in opinions.values():
+        start = opinion.revise(nodes, start, features)
+    features["start"] = apply_prior(start, features)
 
     first_token, last_token = _best_mention_bounds(opinions, nodes)
     return Candidates(

@@ -81,6 +81,10 @@ class Opinion(ABC):
         """Log-odds that hold even with no trained ranker, if it has any. The highest of any signal's is taken."""
         return None
 
+    def revise(self, nodes: Integers, logits: Floats, features: Columns) -> Floats:
+        """The starting log-odds, corrected in the light of every signal's features. This too needs no training."""
+        return logits
+
     def spans(self, node: int, note: ParsedNote) -> list[Span]:
         """Where the note supports a code. They are shown if the code's own wording is not clearly there."""
         return []

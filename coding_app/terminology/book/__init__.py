@@ -1,5 +1,6 @@
 """The words for each code, and the search through them."""
 
+from coding_app.terminology.book.library import book_digest, book_files, book_folder
 from coding_app.terminology.book.search import search_codes
 from coding_app.terminology.book.synonyms import (
     INITIAL_ENCOUNTER,
@@ -9,9 +10,16 @@ from coding_app.terminology.book.synonyms import (
     everyday_wordings,
     sourced_wordings,
 )
+from coding_app.terminology.book.tabular import NoteKind, TabularNote, notes_for
 from coding_app.terminology.book.words import GLUE, vague_marks
 
 __all__ = [
+    "NoteKind",
+    "TabularNote",
+    "book_digest",
+    "book_files",
+    "book_folder",
+    "notes_for",
     "GLUE",
     "INITIAL_ENCOUNTER",
     "WORDING_SOURCES",
