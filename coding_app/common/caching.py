@@ -1,13 +1,14 @@
 """The one disk cache. What is slow to derive is kept under a name that changes with all that it was derived from."""
 
 import hashlib
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from zipfile import BadZipFile
 from zlib import error as ZlibError
 
@@ -15,7 +16,7 @@ from filelock import FileLock
 
 import coding_app
 from coding_app.common.errors import InputError
-from coding_app.common.paths import cache_dir
+from coding_app.common.paths import cache_dir, replacing
 
 Derived = TypeVar("Derived")
 
@@ -49,6 +50,16 @@ def cached(name: str, sources: Sources, write: Callable[[Path], None], read: Cal
             _remove_outdated(name)
             write(path)
     return read(path)
+
+
+def cached_json(name: str, sources: Sources, derive: Callable[[], Any]) -> Any:
+    """What `derive` gives, as JSON gives it back: a tuple becomes a list."""
+
+    def write(path: Path) -> None:
+        with replacing(path) as stream:
+            stream.write(json.dumps(derive()).encode())
+
+    return cached(name, sources, write, lambda path: json.loads(path.read_bytes()))
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from coding_app.terminology.code_ranges import CodeRanges
@@ -62,8 +63,14 @@ class Scheme:
     counterpart = ""
     mapping_file = ""
 
+    # For each intent, the columns of the table of drugs that give its codes.
+    drug_columns: dict[str, tuple[int, ...]] = {}
+    default_intent = "ACCIDENT"
+
     edits: RuleSet | None = None
     poa_exempt = CodeRanges()  # Codes that cannot arise during a stay.
+    presumes_with = False  # Whether two conditions that a title joins by "with" are taken to be related.
+    hypertensive_codes: tuple[str, ...] = ()
     symptom_chapter = ""
     status_chapter = ""
     catch_alls: tuple[str, ...] = ()  # Pain, injury, infection, tumour: a note nearly always says where, or what kind.
@@ -72,6 +79,14 @@ class Scheme:
     def entries(self) -> Iterator[Entry]:
         """Every node, parents first."""
         return iter(())
+
+    def tabular_file(self) -> Path | None:
+        """The Tabular list, if it comes with the code set."""
+        return None
+
+    def chronic_codes(self) -> frozenset[str]:
+        """The conditions that last, by AHRQ's Chronic Condition Indicator."""
+        return frozenset()
 
     def spell(self, raw: str) -> str:
         """The code as this system writes it, whether or not it is in the set."""

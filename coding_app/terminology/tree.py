@@ -56,6 +56,11 @@ class CodeSystem:
         node = -1 if code is None else self.index.get(code, -2)
         return [self.codes[child] for child in self._children.get(node, ())]
 
+    def leaves_beneath(self, code: str) -> list[str]:
+        """The code itself, if it is billable."""
+        children = self.children(code)
+        return [leaf for child in children for leaf in self.leaves_beneath(child)] if children else [code]
+
     def path(self, code: str) -> list[str]:
         """From the top-level code down to this one. Empty for a code outside the set."""
         path = []

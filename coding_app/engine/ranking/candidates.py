@@ -73,7 +73,10 @@ def find_candidates(
     start = _highest_start(opinions, nodes)
     for opinion in opinions.values():
         start = opinion.revise(nodes, start, features)
-    features["start"] = apply_prior(start, features)
+    start = apply_prior(start, features)
+    for opinion in opinions.values():
+        start = opinion.decide(nodes, start, features)
+    features["start"] = start
 
     first_token, last_token = _best_mention_bounds(opinions, nodes)
     return Candidates(

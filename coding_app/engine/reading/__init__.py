@@ -1,7 +1,7 @@
 """Reading a note: its tokens, sections and sentences, and what it says about each thing that it names."""
 
 from coding_app.engine.reading.cues import words
-from coding_app.engine.reading.facts import Assertion, Certainty, Facts
+from coding_app.engine.reading.facts import Assertion, Certainty, Facts, Time
 from coding_app.engine.reading.note import SECTIONS, ParsedNote, read_note
 from coding_app.engine.reading.phrase_book import PhraseBook
 from coding_app.engine.reading.sections import Section
@@ -17,6 +17,7 @@ __all__ = [
     "ParsedNote",
     "PhraseBook",
     "Section",
+    "Time",
     "Tokens",
     "Vocabulary",
     "as_word",

@@ -13,8 +13,9 @@ from coding_app.engine.results import CodeScore, Flag, Scores, Thresholds
 from coding_app.engine.scoring.assessing import Assessor
 from coding_app.engine.scoring.evidence import Assessment
 from coding_app.engine.scoring.flags import explain_suggestion, judge_assigned, may_be_missing
+from coding_app.engine.scoring.proposals import annotate, propose_principal
 from coding_app.engine.scoring.shortlist import build_shortlist
-from coding_app.engine.signals import Fit, Panel, telling_words
+from coding_app.engine.signals import Fit, GuidelineSignal, Panel, telling_words
 from coding_app.terminology.claims import check_codes
 
 WARM_UP_CASE = Case.of("warm-up", "Discharge diagnosis: pneumonia. No heart failure.")
@@ -65,6 +66,12 @@ class Scorer:
         suggestions = [scores[candidate] for candidate in offered]
         assigned = self._with_edits(case, codes, [scores[candidate] for candidate in own])
 
+        principal, principal_reason = None, ""
+        if ruling := chart.observations.get(GuidelineSignal.name):
+            for score in scores.values():
+                annotate(score, ruling)
+            principal, principal_reason = propose_principal(list(scores.values()), ruling)
+
         warnings = [] if is_readable else [NO_KNOWN_WORDS]
         if fold is not None and not model.settings.uses_signals:
             warnings.append(IN_SAMPLE)
@@ -78,6 +85,8 @@ class Scorer:
             token_topics=np.column_stack([note.offsets[word_tokens], shown_topics.of_words]).tolist(),
             risk=_risk(suggestions, assigned),
             warnings=warnings,
+            principal=principal,
+            principal_reason=principal_reason,
         )
 
     def _nodes_of(self, codes: list[str]) -> Integers:

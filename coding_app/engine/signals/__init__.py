@@ -1,5 +1,6 @@
 """The sources of opinion about a note's codes, each behind one interface and named in one table."""
 
+from coding_app.engine.signals.rules import GuidelineSignal, Ruling
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Resources, Signal, States, TrainingChart
 from coding_app.engine.signals.table import SIGNALS, Panel, prepare_signals
 from coding_app.engine.signals.tally import Tally
@@ -22,6 +23,7 @@ __all__ = [
     "SIGNALS",
     "UNWORDED",
     "Fit",
+    "GuidelineSignal",
     "Lexicon",
     "Mentions",
     "ObservedChart",
@@ -29,6 +31,7 @@ __all__ = [
     "Panel",
     "Requirement",
     "Resources",
+    "Ruling",
     "Signal",
     "States",
     "Tally",

@@ -85,6 +85,10 @@ class Opinion(ABC):
         """The starting log-odds, corrected in the light of every signal's features. This too needs no training."""
         return logits
 
+    def decide(self, nodes: Integers, logits: Floats, features: Columns) -> Floats:
+        """The last word on the starting log-odds, after the prior."""
+        return logits
+
     def spans(self, node: int, note: ParsedNote) -> list[Span]:
         """Where the note supports a code. They are shown if the code's own wording is not clearly there."""
         return []
@@ -107,6 +111,11 @@ class Signal(ABC):
     def __init__(self, system: CodeSystem, resources: Any) -> None:
         self.system = system
         self.resources = resources
+
+    @classmethod
+    def suits(cls, system: CodeSystem) -> bool:
+        """Whether a new model for this code system can have it."""
+        return True
 
     @classmethod
     def prepare(cls, system: CodeSystem) -> Any:

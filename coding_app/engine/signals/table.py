@@ -7,6 +7,7 @@ from coding_app.engine.arrays import Integers
 from coding_app.engine.reading import ParsedNote
 from coding_app.engine.signals.habits import HabitSignal
 from coding_app.engine.signals.phrases import PhraseSignal
+from coding_app.engine.signals.rules import GuidelineSignal
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Resources, Signal
 from coding_app.engine.signals.topics import TopicSignal
 from coding_app.engine.signals.wording.signal import WordingSignal
@@ -14,7 +15,7 @@ from coding_app.engine.signals.words import WordSignal
 from coding_app.terminology import CodeSystem
 
 SIGNALS: dict[str, type[Signal]] = {
-    kind.name: kind for kind in (WordingSignal, HabitSignal, PhraseSignal, TopicSignal, WordSignal)
+    kind.name: kind for kind in (WordingSignal, GuidelineSignal, HabitSignal, PhraseSignal, TopicSignal, WordSignal)
 }
 
 
@@ -22,6 +23,8 @@ def prepare_signals(system: CodeSystem, names: Iterable[str]) -> Resources:
     """The resources of a new model with these signals."""
     resources = Resources()
     for name in names:
+        if not SIGNALS[name].suits(system):
+            continue
         if missing := set(SIGNALS[name].needs) - resources.keys():
             raise ValueError(f"The signal {name} needs {', '.join(sorted(missing))} before it.")
         resources[name] = SIGNALS[name].prepare(system)

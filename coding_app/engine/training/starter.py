@@ -12,7 +12,7 @@ from coding_app.engine.models import Model, save_model
 from coding_app.engine.reading import Vocabulary
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.signals import Fit, TopicSignal, WordingSignal, prepare_signals
+from coding_app.engine.signals import Fit, GuidelineSignal, TopicSignal, WordingSignal, prepare_signals
 from coding_app.terminology import CodeSystem, load_code_system
 from coding_app.terminology.book import INITIAL_ENCOUNTER, WORDING_SOURCES, everyday_wordings
 
@@ -20,7 +20,7 @@ Progress = Callable[[float, str], object]
 
 SETTINGS = TrainingSettings(topics=50, sweeps=80)
 SOURCES = WORDING_SOURCES.plus("coding_app/engine/**/*.py", "coding_app/engine/**/*.txt", "sampler/**/*.py")
-STARTER_SIGNALS = (WordingSignal.name, TopicSignal.name)  # Those that need no charts.
+STARTER_SIGNALS = (WordingSignal.name, GuidelineSignal.name, TopicSignal.name)  # Those that need no charts.
 MOST_TITLES = 16_000
 CODES_PER_CHART = 4
 EVERYDAY_REPEATS = 7  # Codes that have everyday terms are the ones that hospitals use.

@@ -1,31 +1,38 @@
 """The words for each code, and the search through them."""
 
-from coding_app.terminology.book.library import book_digest, book_files, book_folder
+from coding_app.terminology.book.code_book import CodeBook
+from coding_app.terminology.book.contents import NoteKind
+from coding_app.terminology.book.drugs import Drug, Intent
+from coding_app.terminology.book.library import book_digest
 from coding_app.terminology.book.search import search_codes
 from coding_app.terminology.book.synonyms import (
     INITIAL_ENCOUNTER,
+    SOURCE_DOUBT,
     WORDING_SOURCES,
     Source,
     data_rows,
     everyday_wordings,
+    plainest_leaf,
     sourced_wordings,
 )
-from coding_app.terminology.book.tabular import NoteKind, TabularNote, notes_for
+from coding_app.terminology.book.tabular import names_code
 from coding_app.terminology.book.words import GLUE, vague_marks
 
 __all__ = [
-    "NoteKind",
-    "TabularNote",
-    "book_digest",
-    "book_files",
-    "book_folder",
-    "notes_for",
     "GLUE",
     "INITIAL_ENCOUNTER",
+    "SOURCE_DOUBT",
     "WORDING_SOURCES",
+    "CodeBook",
+    "Drug",
+    "Intent",
+    "NoteKind",
     "Source",
+    "book_digest",
     "data_rows",
     "everyday_wordings",
+    "names_code",
+    "plainest_leaf",
     "search_codes",
     "sourced_wordings",
     "vague_marks",

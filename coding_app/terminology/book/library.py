@@ -1,6 +1,7 @@
 """Where the official code books are kept once `fetch_references` has installed them."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 
 from coding_app.common.paths import cache_dir
@@ -17,8 +18,12 @@ def book_files(system_name: str) -> list[Path]:
 
 def book_digest(system_name: str) -> str:
     """Changes whenever the installed books do. Empty if there are none."""
+    return _digest(tuple((path, path.stat().st_mtime_ns) for path in book_files(system_name)))
+
+
+@lru_cache(maxsize=8)
+def _digest(files: tuple[tuple[Path, int], ...]) -> str:
     digest = hashlib.blake2b(digest_size=6)
-    paths = book_files(system_name)
-    for path in paths:
+    for path, _ in files:
         digest.update(path.read_bytes())
-    return digest.hexdigest() if paths else ""
+    return digest.hexdigest() if files else ""

@@ -5,7 +5,11 @@ from enum import IntEnum
 from functools import cache, partial
 from typing import NamedTuple
 
+from coding_app.common.caching import cached_json
 from coding_app.common.word_lists import read_rows
+from coding_app.terminology.book.books import load_index
+from coding_app.terminology.book.library import book_digest
+from coding_app.terminology.book.walking import Lead, index_leads
 from coding_app.terminology.book.words import vagueness
 from coding_app.terminology.systems import CODE_SET_SOURCES, CODE_SYSTEMS, entries, equivalences, load_code_system
 from coding_app.terminology.tree import CodeSystem
@@ -26,6 +30,21 @@ class Source(IntEnum):
     EQUIVALENT = 3  # The title of a code in the other system whose closest equivalent this is.
     INHERITED = 4  # A broader code's wording, given to the child that is coded when no more is said.
     RELATED = 5  # From a code in the other system that maps here, but more closely to another code.
+    INDEX = 6  # An entry of the Alphabetic Index, or of its neoplasm table.
+    REFERRED = 7  # An entry that says "see" another.
+
+
+# What is taken off the trust in a wording from each source.
+SOURCE_DOUBT = {
+    Source.EVERYDAY: 0.0,
+    Source.TITLE: 0.03,
+    Source.INDEX: 0.05,
+    Source.INCLUSION: 0.06,
+    Source.REFERRED: 0.08,
+    Source.EQUIVALENT: 0.09,
+    Source.INHERITED: 0.12,
+    Source.RELATED: 0.15,
+}
 
 
 class Wording(NamedTuple):
@@ -54,6 +73,31 @@ def sourced_wordings(system: CodeSystem) -> Iterator[Wording]:
             is_extension = repeats_title and system.scheme.extension(child)
             keeps_source = is_extension or wording.source == Source.EVERYDAY
             yield Wording(child, wording.text, wording.source if keeps_source else Source.INHERITED)
+    for lead in billable_leads(system):
+        yield Wording(lead.code, lead.text, Source.REFERRED if lead.is_referred else Source.INDEX)
+
+
+def billable_leads(system: CodeSystem) -> list[Lead]:
+    """The installed Index's leads. One that stops short, or names a code since split, goes on to a child."""
+    if not (digest := book_digest(system.name)):
+        return []
+
+    def derive() -> list[Lead]:
+        leaf = cache(partial(plainest_leaf, system))
+        return [lead._replace(code=leaf(lead.code)) for lead in index_leads(system, load_index(system.name))]
+
+    return [
+        Lead(*row) for row in cached_json(f"{system.name}-{system.digest}{digest}-leads.json", WORDING_SOURCES, derive)
+    ]
+
+
+def plainest_leaf(system: CodeSystem, code: str) -> str:
+    """The code itself if it is billable, or else the one beneath it that asks least of a note."""
+    while children := system.children(code):
+        if system.scheme.extension(children[0]) == INITIAL_ENCOUNTER:
+            return children[0]
+        code = max(children, key=lambda child: (vagueness(system, child), child.endswith("9"), child.endswith("0")))
+    return code
 
 
 def everyday_wordings(system_name: str) -> Iterator[Wording]:

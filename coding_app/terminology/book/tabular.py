@@ -1,29 +1,27 @@
-"""The notes of the Tabular list."""
+"""The notes of the Tabular list, and the codes that they name."""
 
-from enum import StrEnum
-from typing import NamedTuple
+import re
 
+from coding_app.terminology.book.books import load_notes
+from coding_app.terminology.book.contents import TabularNote
 from coding_app.terminology.tree import CodeSystem
 
-
-class NoteKind(StrEnum):
-    INCLUDES = "Includes"
-    EXCLUDES = "Excludes"  # ICD-9-CM has one kind, and ICD-10-CM two.
-    EXCLUDES_1 = "Excludes1"
-    EXCLUDES_2 = "Excludes2"
-    CODE_FIRST = "Code first"
-    USE_ADDITIONAL = "Use additional code"
-    CODE_ALSO = "Code also"
-
-
-class TabularNote(NamedTuple):
-    """One line of a note. `code` is where it stands: the code asked about, or one above it."""
-
-    code: str
-    kind: NoteKind
-    text: str
+_CODE = r"[A-Z]?\d[0-9A-Z]{1,2}(?:\.[0-9A-Z]{0,4})?"
+_REFERENCE = re.compile(rf"(?<![\w.])({_CODE})-?(?:-({_CODE}))?")
+_IN_PARENTHESES = re.compile(r"\(([^()]*)\)")
 
 
 def notes_for(system: CodeSystem, code: str) -> list[TabularNote]:
     """The code's own notes, then those of each code above it. None where the Tabular list is not installed."""
-    return []
+    notes = load_notes(system.name)
+    return [note for place in reversed(system.path(code)) for note in notes.get(place, ())]
+
+
+def names_code(note: TabularNote, code: str) -> bool:
+    """Whether a code is among those in the note's parentheses, or within one of their ranges."""
+    for listed in _IN_PARENTHESES.findall(note.text):
+        for first, last in _REFERENCE.findall(listed):
+            first, last = first.rstrip("."), (last or first).rstrip(".")
+            if len(first) >= 3 and first <= code and code[: len(last)] <= last:
+                return True
+    return False

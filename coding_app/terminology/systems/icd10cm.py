@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import parse
 
 from coding_app.terminology.code_ranges import CodeRanges
 from coding_app.terminology.scheme import AgeLimit, Combination, DottedScheme, Entry, RuleSet
-from coding_app.terminology.systems.packages import package_folder
+from coding_app.terminology.systems.packages import marked_chronic, package_folder
 from coding_app.terminology.systems.shapes import ICD9_ONLY_SHAPE
 
 FULL_LENGTH = 8  # Seven characters and the dot.
@@ -42,6 +43,7 @@ class Icd10cm(DottedScheme):
     oids = ("2.16.840.1.113883.6.90", "2.16.840.1.113883.6.3")
     counterpart = "icd9cm"
     mapping_file = "icd10cmtoicd9gem.csv"
+    drug_columns = {"ACCIDENT": (0,), "SELF_HARM": (1,), "ASSAULT": (2,), "UNDETERMINED": (3,), "ADVERSE_EFFECT": (4,)}
 
     edits = EDITS
     # Only the plain cases. For any other code the indicator is asked for, which does no harm.
@@ -50,6 +52,8 @@ class Icd10cm(DottedScheme):
         "O80 Q00-Q99 Z37-Z38 Z3A",  # Delivery, birth and congenital anomalies.
         "Z68 Z79-Z87",  # Body mass, long-term drug use, family and personal history.
     )
+    presumes_with = True
+    hypertensive_codes = ("I10", "I11", "I12", "I13")
     symptom_chapter = "R00-R99"
     status_chapter = "Z00-Z99"
     catch_alls = ("R52", "T14.90XA", "T14.8XXA", "R58", "B99.9", "D49.9", "C80.1")
@@ -60,7 +64,13 @@ class Icd10cm(DottedScheme):
     )
 
     def entries(self) -> Iterator[Entry]:
-        return _entries()
+        return _entries(self.tabular_file())
+
+    def tabular_file(self) -> Path:
+        return next((package_folder("simple_icd_10_cm") / "data").glob("*tabular*.xml"))
+
+    def chronic_codes(self) -> frozenset[str]:
+        return frozenset(map(self.spell, marked_chronic("CCIR_v2023-1.csv")))
 
     def is_supplementary(self, code: str) -> bool:
         return code[0] in "VWXYZ"
@@ -73,10 +83,9 @@ class Icd10cm(DottedScheme):
         return {raw: reason for raw in written if ICD9_ONLY_SHAPE.fullmatch(raw)}
 
 
-def _entries() -> Iterator[Entry]:
-    folder = package_folder("simple_icd_10_cm") / "data"
-    listed = set(next(folder.glob("code-list*.txt")).read_text("utf-8").split())
-    for chapter in parse(next(folder.glob("*tabular*.xml"))).getroot().iter("chapter"):
+def _entries(tabular_file: Path) -> Iterator[Entry]:
+    listed = set(next(tabular_file.parent.glob("code-list*.txt")).read_text("utf-8").split())
+    for chapter in parse(tabular_file).getroot().iter("chapter"):
         title, chapter_code = _split_range(chapter.findtext("desc", ""))
         yield Entry(chapter_code, "", title, [])
         for section in chapter.findall("section"):

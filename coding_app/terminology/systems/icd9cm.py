@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from coding_app.terminology.code_ranges import CodeRanges
 from coding_app.terminology.scheme import Combination, DottedScheme, Entry
 from coding_app.terminology.systems.icd9cm_edits import EDITS
-from coding_app.terminology.systems.packages import package_folder
+from coding_app.terminology.systems.packages import marked_chronic, package_folder
 from coding_app.terminology.systems.shapes import ICD9_SHAPE, ICD10_SHAPE
 
 SMALL_WORDS = re.compile(r"(?<= )(And|Of|The|In|To|Or|With|Without|By|For|Due|On|As|From|Than|That|Not)\b")
@@ -26,6 +26,14 @@ class Icd9cm(DottedScheme):
     has_numeric_codes = True
     counterpart = "icd10cm"
     mapping_file = "icd9toicd10cmgem.csv"
+    drug_columns = {
+        "ACCIDENT": (0, 1),
+        "ADVERSE_EFFECT": (2,),
+        "SELF_HARM": (0, 3),
+        "ASSAULT": (0, 4),
+        "UNDETERMINED": (0, 5),
+    }
+    default_intent = "UNDETERMINED"
 
     edits = EDITS
     # As Medicare listed them for fiscal year 2015.
@@ -40,6 +48,7 @@ class Icd9cm(DottedScheme):
         "E970-E979 E981-E982 E985 E987.0 E987.2 E990-E999",  # Legal intervention, terrorism, unknown intent, war.
         "V02-V07 V10-V39 V42-V46 V49.6-V49.85 V50-V62 V64-V86 V87.32 V87.4-V91",  # History, status and encounters.
     )
+    hypertensive_codes = ("401", "403")
     symptom_chapter = "780-799"
     status_chapter = "V01-V91"
     catch_alls = ("780.96", "959.9", "924.9", "459.0", "136.9", "239.9", "199.1")
@@ -50,6 +59,9 @@ class Icd9cm(DottedScheme):
 
     def entries(self) -> Iterator[Entry]:
         return _entries(self.spell)
+
+    def chronic_codes(self) -> frozenset[str]:
+        return frozenset(map(self.spell, marked_chronic("cci2015.csv")))
 
     def category_length(self, code: str) -> int:
         return 4 if code.startswith("E") else 3

@@ -1,13 +1,10 @@
 """The code systems, by name. A new one is a subclass of `Scheme` and an entry here."""
 
 import csv
-import json
 from functools import cache
-from pathlib import Path
 
-from coding_app.common.caching import Sources, cached
+from coding_app.common.caching import Sources, cached_json
 from coding_app.common.errors import InputError
-from coding_app.common.paths import replacing
 from coding_app.terminology.scheme import Entry, Scheme
 from coding_app.terminology.systems.custom import CUSTOM
 from coding_app.terminology.systems.icd9cm import Icd9cm
@@ -29,12 +26,7 @@ def load_code_system(name: str) -> CodeSystem:
 
 def entries(name: str) -> list[Entry]:
     """Every node of a built-in system, parents first."""
-
-    def write(path: Path) -> None:
-        with replacing(path) as stream:
-            stream.write(json.dumps(list(SCHEMES[name].entries())).encode())
-
-    rows = cached(f"{name}.json", CODE_SET_SOURCES, write, lambda path: json.loads(path.read_bytes()))
+    rows = cached_json(f"{name}.json", CODE_SET_SOURCES, lambda: list(SCHEMES[name].entries()))
     return [Entry(*row) for row in rows]
 
 

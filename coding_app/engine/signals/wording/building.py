@@ -12,11 +12,21 @@ from coding_app.engine.signals.wording.lexicon import MOST_TERMS, Lexicon
 from coding_app.engine.signals.wording.terms import Normaliser
 from coding_app.engine.signals.wording.titles import Requirement, phrasings
 from coding_app.terminology import CodeSystem
-from coding_app.terminology.book import WORDING_SOURCES, Source, data_rows, sourced_wordings, vague_marks
+from coding_app.terminology.book import (
+    SOURCE_DOUBT,
+    WORDING_SOURCES,
+    Source,
+    book_digest,
+    data_rows,
+    sourced_wordings,
+    vague_marks,
+)
 from coding_app.terminology.systems import CODE_SYSTEMS
 
 Phrase = tuple[Requirement, frozenset[str]]
-Quality = tuple[bool, bool, Source]  # Is a part, is residual, source: the least is the best.
+Quality = tuple[
+    bool, bool, float, Source
+]  # Is a part, is residual, doubt in the source, source: the least is the best.
 
 # On its own, one of these names no condition.
 TOO_GENERAL = """left right bilateral acute chronic disease syndrome history status examination normal abnormal upper
@@ -33,7 +43,7 @@ def lexicon_for(system: CodeSystem) -> Lexicon:
     if system.name not in CODE_SYSTEMS:
         return build_lexicon(system)
     return cached(
-        f"{system.name}-{system.digest}.lexicon",
+        f"{system.name}-{system.digest}{book_digest(system.name)}.lexicon",
         LEXICON_SOURCES,
         lambda path: write_archive(build_lexicon(system), path),
         lambda path: read_archive(Lexicon, path),
@@ -73,7 +83,7 @@ def build_lexicon(system: CodeSystem) -> Lexicon:
         for nodes in phrases.values()
         for node, quality in nodes.items()
     ]
-    nodes, is_part, is_residual, sources, rivals = np.array(entries, dtype=np.int32).reshape(-1, 5).T
+    nodes, is_part, is_residual, _, sources, rivals = np.array(entries, dtype=np.int32).reshape(-1, 6).T
     sizes = np.repeat([len(terms) for _, terms in phrases], [len(nodes) for nodes in phrases.values()])
     is_plain = (sources == Source.EVERYDAY) | (
         (sizes <= PLAIN_TERMS) & (sources == Source.TITLE) & ~(is_residual | is_part).astype(bool)
@@ -116,7 +126,7 @@ def _gather(
         for phrase, is_part, is_residual in parsed(wording)[: 1 if source == Source.EVERYDAY else None]:
             is_fragment = len(phrase[1]) == 1 and (is_part and " of " in wording or len(min(phrase[1])) < 3)
             if not phrase[1] <= too_general and (source == Source.EVERYDAY or not is_fragment):
-                quality = (is_part, is_residual, source)
+                quality = (is_part, is_residual, SOURCE_DOUBT[source], source)
                 nodes = phrases.setdefault(phrase, {})
                 nodes[node] = min(quality, nodes.get(node, quality))
     titles = [

@@ -66,6 +66,8 @@ def fit_features(lexicon: Lexicon, places: Places, matches: Matches) -> Columns:
     best_fit_here = group_max(anchor, fit, len(places.names))
     return {
         "fit": fit,
+        "closeness": PER_GAP ** gap.clip(min=0)
+        * PER_BREAK ** np.where(is_long, breaks / (BREAKS_IN_A_LONG_PHRASE + 1), breaks),
         "gap": gap,
         "breaks": breaks,
         "is_subsumed": is_subsumed,

@@ -14,25 +14,17 @@ from coding_app.engine.signals.wording.links import presumed_link
 from coding_app.engine.signals.wording.matching import WHOLE, Matches, Places
 from coding_app.engine.signals.wording.titles import Requirement
 from coding_app.terminology import CodeSystem
-from coding_app.terminology.book import Source
+from coding_app.terminology.book import SOURCE_DOUBT, Source
 
 CLEARLY = 0.6  # The quality from which a mention is reasoned from.
 MOST_CODES = 400
 LEAST_SHARE = 0.4  # Of the quality of the code's best mention.
 
 # What is taken off the trust in a wording.
-SOURCE_DOUBT = {
-    Source.EVERYDAY: 0.0,
-    Source.TITLE: 0.03,
-    Source.INCLUSION: 0.06,
-    Source.EQUIVALENT: 0.09,
-    Source.INHERITED: 0.12,
-    Source.RELATED: 0.15,
-}
 PART_DOUBT = 0.1  # It is one side of a title's "and" or "or".
 RESIDUAL_DOUBT = 0.1  # It is an "other" code's.
 RIVAL_DOUBT, MOST_RIVAL_STEPS = 0.07, 4  # For each step in the logarithm of the number of codes that share it.
-_SOURCE_DOUBTS = np.array([SOURCE_DOUBT[source] for source in sorted(Source)])
+SOURCE_DOUBTS = np.array([SOURCE_DOUBT[source] for source in sorted(Source)])
 
 
 @dataclass
@@ -105,7 +97,7 @@ def _all_meanings(lexicon: Lexicon, matches: Matches, fit: Floats) -> Meanings:
     entry, match = expand_ranges(lexicon.entry_starts[matches.phrase], lexicon.entry_starts[matches.phrase + 1])
     trust = (
         1
-        - _SOURCE_DOUBTS[lexicon.entry_sources[entry]]
+        - SOURCE_DOUBTS[lexicon.entry_sources[entry]]
         - PART_DOUBT * lexicon.entry_is_part[entry]
         - RESIDUAL_DOUBT * lexicon.entry_is_residual[entry]
         - RIVAL_DOUBT * np.log1p(lexicon.entry_rivals[entry]).clip(max=MOST_RIVAL_STEPS)

@@ -21,7 +21,8 @@ from coding_app.engine.reading import ParsedNote
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Signal
 from coding_app.engine.signals.wording.building import lexicon_for
 from coding_app.engine.signals.wording.lexicon import Lexicon
-from coding_app.engine.signals.wording.matching import Matcher
+from coding_app.engine.signals.wording.lookup import LexiconLookup
+from coding_app.engine.signals.wording.matching import Matcher, Places
 from coding_app.engine.signals.wording.mentions import CLEARLY
 from coding_app.engine.signals.wording.runs import TermRuns, find_runs
 from coding_app.engine.signals.wording.summing import WordedCodes, find_worded_codes
@@ -50,6 +51,8 @@ class WordingObservation:
     logits: Floats  # For each of `worded.nodes`.
     runs: TermRuns
     present_terms: NDArray[np.int64]  # The lexicon's terms that the note affirms.
+    lookup: LexiconLookup
+    places: Places | None  # Until the rules have read them.
     about_the_note: dict[str, int]  # Features that are the same for every code.
 
 
@@ -60,6 +63,7 @@ class WordingSignal(Signal):
     def __init__(self, system: CodeSystem, resources: WordingResources) -> None:
         super().__init__(system, resources)
         self._matcher = Matcher(resources.lexicon)
+        self._lookup = LexiconLookup(system, resources.lexicon)
         self._ranker = Ranker(resources.ranker)
 
     @classmethod
@@ -82,6 +86,8 @@ class WordingSignal(Signal):
             logits=self._ranker.correct(np.zeros(len(worded.nodes)), worded.features),
             runs=find_runs(note, places),
             present_terms=present_terms,
+            lookup=self._lookup,
+            places=places,
             about_the_note={
                 "has_diagnoses": bool(np.any(worded.features["diagnosis_quality"] > CLEARLY)),
                 "has_sections": bool(np.any(places.sections != places.sections[:1])),

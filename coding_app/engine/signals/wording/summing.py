@@ -11,8 +11,9 @@ from coding_app.engine.arrays import Columns, Floats, Integers, among, expand_ra
 from coding_app.engine.reading import SECTIONS, Assertion, Certainty, Section
 from coding_app.engine.signals.wording.fit import fit_features
 from coding_app.engine.signals.wording.matching import Matcher, Places
-from coding_app.engine.signals.wording.mentions import CLEARLY, Mentions, as_mentions, choose_meanings
+from coding_app.engine.signals.wording.mentions import CLEARLY, SOURCE_DOUBTS, Mentions, as_mentions, choose_meanings
 from coding_app.terminology import CodeSystem
+from coding_app.terminology.book import Source
 
 ABSENT_WORTH = 0.6  # A denied mention is a code's best only if it is much better worded than any other.
 TELLING_SHARE = 0.5  # Of the quality of the code's best mention.
@@ -30,6 +31,7 @@ class WordedCodes:
     best: NDArray[np.int64]
     features: Columns
     mentions: Mentions
+    closeness: Floats  # For each mention.
 
 
 def find_worded_codes(matcher: Matcher, system: CodeSystem, places: Places) -> WordedCodes:
@@ -52,6 +54,8 @@ def find_worded_codes(matcher: Matcher, system: CodeSystem, places: Places) -> W
         "terms": best_match.found,
         "missing_weight": matcher.phrase_totals[best_match.phrase] - best_match.weight,
         "source": lexicon.entry_sources[best_meaning.entry],
+        "source_doubt": SOURCE_DOUBTS[lexicon.entry_sources[best_meaning.entry]],
+        "is_indexed": lexicon.entry_sources[best_meaning.entry] >= Source.INDEX,
         "is_part": lexicon.entry_is_part[best_meaning.entry],
         "is_residual": lexicon.entry_is_residual[best_meaning.entry],
         "rivals": lexicon.entry_rivals[best_meaning.entry],
@@ -63,7 +67,13 @@ def find_worded_codes(matcher: Matcher, system: CodeSystem, places: Places) -> W
         "is_refined": is_refined | among(nodes, absorbed),
         **_together(mentions, code_of_mention, len(nodes), places.sections[mentioned.anchor]),
     }
-    return WordedCodes(nodes, best, {name: column.astype(np.float32) for name, column in features.items()}, mentions)
+    return WordedCodes(
+        nodes,
+        best,
+        {name: column.astype(np.float32) for name, column in features.items()},
+        mentions,
+        fits["closeness"][meanings.match],
+    )
 
 
 def _is_refined(

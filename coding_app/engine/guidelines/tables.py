@@ -1,0 +1,28 @@
+"""The rules' own data, as one code system needs it."""
+
+import re
+from functools import cache
+
+from coding_app.common.word_lists import read_rows
+from coding_app.terminology.code_ranges import CodeRanges
+
+COLUMNS = ("icd9cm", "icd10cm")  # Of each file in `data`. Guidelines are for these systems alone.
+_WORDS = {"{fell}": r"\b(?:fell|fall|falls|fallen|falling)\b", "{crash}": "(?:accident|collision|crash)"}
+
+
+class Tables:
+    def __init__(self, system_name: str) -> None:
+        column = COLUMNS.index(system_name)
+        self.sources = {rule: sections[column] for rule, *sections in read_rows(__package__, "rules.txt")}
+        self.codes = {role: codes[column].strip("-") for role, *codes in read_rows(__package__, "codes.txt")}
+        self.ranges = {role: CodeRanges(codes) for role, codes in self.codes.items()}
+        self.mechanisms = [(row[column], _pattern(row[-1])) for row in read_rows(__package__, "mechanisms.txt", 3)]
+
+
+tables_for = cache(Tables)
+
+
+def _pattern(written: str) -> re.Pattern[str]:
+    for name, meaning in _WORDS.items():
+        written = written.replace(name, meaning)
+    return re.compile(written, re.IGNORECASE)

@@ -1,0 +1,97 @@
+"""The coding guidelines as a signal. They set the starting probabilities, so a trained ranker can learn otherwise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from coding_app.engine.arrays import Columns, Floats, Integers, logit, sigmoid
+from coding_app.engine.guidelines import COLUMNS, Advice, Match, Term, Worksheet, apply_guidelines
+from coding_app.engine.reading import Certainty, ParsedNote
+from coding_app.engine.results import Span
+from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Signal
+from coding_app.engine.signals.wording.signal import WordingObservation, WordingSignal
+from coding_app.terminology import CodeSystem
+from coding_app.terminology.book import CodeBook
+
+NO_FINDING = 0.5  # In a summary, what is left of the probability of a code that is no finding's.
+MOST_SPANS = 8
+
+
+@dataclass
+class Ruling(Opinion):
+    system: CodeSystem
+    advice: dict[int, Advice]  # By node.
+    is_summary: bool
+
+    def proposals(self) -> Integers:
+        return np.array([node for node, advice in self.advice.items() if advice.stands], dtype=np.int64)
+
+    def features(self, nodes: Integers) -> Columns:
+        advice = [self.advice.get(node, _NO_ADVICE) for node in nodes.tolist()]
+        return {
+            "rule_probability": np.array([each.probability for each in advice]),
+            "is_finding": np.array([each.stands for each in advice]),
+            "is_set_aside": np.array([not each.stands and each is not _NO_ADVICE for each in advice]),
+            "is_by_rule": np.array([each.stands and bool(each.citations) for each in advice]),
+        }
+
+    def decide(self, nodes: Integers, logits: Floats, features: Columns) -> Floats:
+        features["before_rules"] = logits
+        worded, ruled = sigmoid(logits), features["rule_probability"]
+        if self.is_summary:
+            # The wording's own probability only breaks ties among findings that are documented alike.
+            standing, others = 0.95 * ruled + 0.05 * worded, NO_FINDING * worded
+        else:
+            standing, others = np.where(features["is_by_rule"], np.maximum(worded, ruled), worded), worded
+        probabilities = np.where(features["is_finding"], standing, others)
+        probabilities = np.where(features["is_set_aside"], np.minimum(worded, ruled), probabilities)
+        conflicts = features["conflicts_with_patient"]
+        return logit(np.where(conflicts, np.minimum(probabilities, worded), probabilities))
+
+    def spans(self, node: int, note: ParsedNote) -> list[Span]:
+        stretches = self.advice.get(node, _NO_ADVICE).stretches[:MOST_SPANS]
+        return [note.span(first, last, note.facts.assertion[first]) for first, last in stretches]
+
+
+_NO_ADVICE = Advice(0.0, False, [])
+
+
+class GuidelineSignal(Signal):
+    name = "guidelines"
+    needs = (WordingSignal.name,)
+
+    def __init__(self, system: CodeSystem, resources: None) -> None:
+        super().__init__(system, resources)
+        self._book = CodeBook(system)
+
+    @classmethod
+    def suits(cls, system: CodeSystem) -> bool:
+        return system.name in COLUMNS
+
+    def observe(self, note: ParsedNote, chart: ObservedChart) -> Ruling:
+        seen: WordingObservation = chart.observations[WordingSignal.name]
+        places, seen.places = seen.places, None
+        assert places is not None
+        present = np.flatnonzero(places.facts.is_present & (places.numbers > 0)).tolist()
+        terms = [Term(seen.lookup.name_of(places.numbers[place]), int(places.tokens[place])) for place in present]
+        sheet = Worksheet(self.system, self._book, seen.lookup, note, chart.stay, terms)
+        advice = apply_guidelines(sheet, list(self._matches(sheet, seen)))
+        by_node = {self.system.index[code]: each for code, each in advice.items()}
+        return Ruling(self.system, by_node, sheet.is_summary)
+
+    def read(self, fit: Fit, chart: ObservedChart) -> Ruling:
+        return chart.observations[self.name]
+
+    def _matches(self, sheet: Worksheet, seen: WordingObservation) -> Iterator[Match]:
+        """Each whole wording of a billable code that the note affirms, and does not go on to rule out."""
+        worded, mentions = seen.worded, seen.worded.mentions
+        code_of = np.searchsorted(worded.nodes, mentions.node)
+        is_open = (worded.features["is_denied"][code_of] == 0) & self.system.leaves[mentions.node]
+        probabilities = sigmoid(seen.logits)[code_of]
+        for row in np.flatnonzero(mentions.is_whole & mentions.is_present & is_open).tolist():
+            wording = seen.lookup.wording(int(mentions.entry[row]))
+            if self.system.index[wording.code] == mentions.node[row]:  # Otherwise it only stands for a presumed link.
+                mention = sheet.mention(int(mentions.first[row]), int(mentions.last[row]))
+                mention = mention._replace(is_uncertain=bool(mentions.facts.certainty[row] == Certainty.UNCERTAIN))
+                yield Match(wording, mention, float(worded.closeness[row]), float(probabilities[row]))
