@@ -21,8 +21,10 @@ def own_stack(tmp_path):
 
 
 def import_history(page):
-    fields = ("id", "text", "codes", "patient_id")
-    lines = (json.dumps({name: getattr(case, name) for name in fields}) for case in generate_charts(90))
+    rows = (
+        {"id": case.id, "text": case.text, "codes": case.codes, **case.stay.known()} for case in generate_charts(90)
+    )
+    lines = map(json.dumps, rows)
     page.goto("/imports/")
     page.set_input_files("#files", {"name": "history.jsonl", "mimeType": "", "buffer": "\n".join(lines).encode()})
     page.get_by_label("Coded history").check()
