@@ -1,5 +1,6 @@
 """Where in a note the terms of each phrase stand close together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from itertools import repeat
@@ -11,12 +12,14 @@ from coding_app.engine import kernels
 from coding_app.engine.arrays import Integers
 from coding_app.engine.reading import SECTIONS, Assertion, Facts, ParsedNote, Section
 from coding_app.engine.signals.wording.lexicon import Lexicon
+from coding_app.engine.signals.wording.spelling import Speller
 from coding_app.engine.signals.wording.terms import Normaliser
 from coding_app.engine.signals.wording.titles import Requirement
 
 REACH = 7  # Terms on either side of a phrase's rarest term.
 LEAST_COVERAGE = 0.45
 WHOLE = 0.999  # All of a weight, but for rounding.
+ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ar", "ous", "ive", "acute")
 ALLERGIES = SECTIONS.index(Section.ALLERGIES)
 
 
@@ -52,10 +55,12 @@ class Places:
 
 
 class Matcher:
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, titles: Sequence[str] = ()) -> None:
+        """A misspelt word may be read as one of those in the codes' `titles`."""
         self.lexicon = lexicon
         self.normaliser = Normaliser(lexicon.abbreviations, lexicon.paraphrases)
         self._numbers = {term: number for number, term in enumerate(lexicon.terms)}
+        self._speller = Speller(titles, self._numbers)
         weights = lexicon.term_weights[lexicon.phrase_terms]
         self.phrase_totals = weights.sum(axis=1)
         least = LEAST_COVERAGE * self.phrase_totals
@@ -68,7 +73,7 @@ class Matcher:
         self._index = (lexicon.term_weights, starts, lexicon.phrase_terms[self._anchored], least[self._anchored])
 
     def places(self, note: ParsedNote) -> Places:
-        terms = self.normaliser.terms(note.tokens)
+        terms = self.normaliser.terms(self._speller.corrected(note.tokens))
         tokens, last_tokens = np.array([terms.first, terms.last], dtype=np.int64)
         numbers = np.fromiter(map(self._numbers.get, terms.names, repeat(0)), np.int64)
         numbers[note.in_heading[tokens]] = 0
@@ -77,6 +82,7 @@ class Matcher:
         side = np.where(facts.is_present, Assertion.AFFIRMED, facts.assertion)
         changes = (np.diff(note.sentences[tokens], prepend=0) != 0) | (np.diff(side, prepend=0) != 0)
         is_break = np.fromiter(map(_is_break, note.tokens.words), bool)
+        is_break[_commas_before_a_qualifier(note)] = False
         breaks = np.cumsum(is_break, dtype=np.int64)[tokens]
         sections = note.sections[tokens]
         return Places(terms.names, numbers, tokens, last_tokens, facts, sections, np.cumsum(changes), breaks)
@@ -101,6 +107,19 @@ class Matcher:
                 & (places.sections[anchor] == ALLERGIES)
             )
         )
+
+
+def _commas_before_a_qualifier(note: ParsedNote) -> list[int]:
+    """An adjective on its own belongs to what it follows: "hypertension, portal"."""
+    words, sentences = note.tokens.words, note.sentences
+
+    def is_last_of_its_item(at: int) -> bool:
+        return at + 1 == len(words) or words[at + 1] in (",", ";", "(") or sentences[at + 1] != sentences[at]
+
+    def is_lone_adjective(at: int) -> bool:
+        return 0 <= at < len(words) and words[at].endswith(ADJECTIVE_ENDINGS) and is_last_of_its_item(at)
+
+    return [at for at in note.tokens.places_of({","}) if is_lone_adjective(at + 1) and not is_lone_adjective(at - 1)]
 
 
 @lru_cache(maxsize=100_000)

@@ -62,7 +62,7 @@ class WordingSignal(Signal):
 
     def __init__(self, system: CodeSystem, resources: WordingResources) -> None:
         super().__init__(system, resources)
-        self._matcher = Matcher(resources.lexicon)
+        self._matcher = Matcher(resources.lexicon, system.titles)
         self._lookup = LexiconLookup(system, resources.lexicon)
         self._ranker = Ranker(resources.ranker)
 

@@ -6,6 +6,7 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from coding_app.engine.reading import PhraseBook, Tokens, as_word, places_of, stem, tokenize, words
+from coding_app.engine.signals.wording.senses import ENGLISH_WORDS, NEED_CONTEXT, has_other_sense
 from coding_app.terminology.book import GLUE
 
 # They carry no meaning of their own, and count for little between two terms.
@@ -15,9 +16,8 @@ PROSE_GLUE = GLUE | words(
 )
 # A letter or number after these is part of a name: hepatitis A, stage 3.
 BEFORE_A_LABEL = words("type stage grade class group hepatitis hep vitamin influenza factor trisomy diabetes dm ckd")
-AMBIGUOUS = words("as all cap hit pad doe")
-_NEED_CONTEXT = AMBIGUOUS | BEFORE_A_LABEL
 KINDS_OF_CANCER = ("carcinoma", "sarcoma")
+OTHER_MEANINGS = {"aids": ("aid",), "av": ("arterioven",)}  # As stems.
 NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "3a": "3", "3b": "3", "one": "1", "two": "2"}
 
 
@@ -71,17 +71,18 @@ class Normaliser:
     def _stems(self, tokens: Tokens) -> list[tuple[str, ...]]:
         """Each token's stems. Only the few that depend on their neighbours are worked out each time."""
         stems = list(map(self._usual_stems, tokens.written))
-        for place in tokens.places_of(_NEED_CONTEXT):
-            at = min(place + (tokens.words[place] in BEFORE_A_LABEL), len(tokens) - 1)
-            written, word = tokens.written[at], tokens.words[at]
-            is_english = len(written) <= 3 and word in AMBIGUOUS and _among_capitals(tokens, at)
-            stems[at] = self._token_stems(written, tokens.words[at - 1] if at else "", is_english)
+        for at in tokens.places_of(BEFORE_A_LABEL):
+            if at + 1 < len(tokens):
+                stems[at + 1] = self._token_stems(tokens.written[at + 1], tokens.words[at])
+        for at in tokens.places_of(NEED_CONTEXT):
+            if has_other_sense(tokens, at):
+                stems[at] = _other_sense(tokens.words[at])
         return stems
 
-    def _token_stems(self, written: str, previous: str = "", is_english: bool = False) -> tuple[str, ...]:
+    def _token_stems(self, written: str, previous: str = "") -> tuple[str, ...]:
         word = as_word(written)
         expansion = self._expansions.get(word)
-        if not expansion and written[0].isupper() and not is_english:
+        if not expansion and written[0].isupper():
             expansion = self._expansions.get(written) or self._expansions.get(written.removesuffix("s"))
         if expansion:
             return expansion
@@ -96,9 +97,9 @@ class Normaliser:
         return (stem(word) if word[:1].isalpha() else "",)
 
 
-def _among_capitals(tokens: Tokens, at: int) -> bool:
-    """In a line of capitals, AS and ALL are English."""
-    return tokens.text[max(0, tokens.starts[at] - 6) : tokens.ends[at] + 6].isupper()
+def _other_sense(word: str) -> tuple[str, ...]:
+    """An abbreviation that is not its disease is the plain word, or else has no name."""
+    return OTHER_MEANINGS.get(word, (word if word in ENGLISH_WORDS else "",))
 
 
 def _label(word: str) -> str:
