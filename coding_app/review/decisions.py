@@ -1,6 +1,6 @@
 """A coder's decisions about a chart's codes. Each is saved at once, and can be undone until the chart is finished."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.core import serializers
@@ -15,12 +15,16 @@ from coding_app.common.errors import InputError
 from coding_app.engine.results import CodeScore, Scores
 from coding_app.formats.limits import CODES_PER_CHART
 from coding_app.review.changes import changing
+from coding_app.review.conditions import group_offers
 from coding_app.review.edits import check_chart
 from coding_app.review.flags import review_flags
 from coding_app.review.models import Decision, Origin, Override, PresentOnAdmission, UndoStep, Verdict
+from coding_app.review.proposals import proposed_indicators, proposed_principal
+from coding_app.review.worksheet import Worksheet
 from coding_app.terminology.claims import RULE_NAMES, is_poa_exempt
 
 Kind = Event.Kind
+AS_PROPOSED = ", as proposed"
 
 
 class _Sheet:
@@ -29,6 +33,7 @@ class _Sheet:
     def __init__(self, actor: User, chart: Chart) -> None:
         self.actor = actor
         self.chart = chart
+        self.at = timezone.now()  # The step's events share it, which is how Undo finds them all.
         scores = chart.get_scores() or Scores([], [])
         categories = [CodeScore(entry.code, entry.probability, None) for entry in scores.shortlist if entry.choose]
         self.scores = {score.code: score for score in [*scores.suggestions, *categories, *scores.assigned]}
@@ -79,6 +84,7 @@ class _Sheet:
         for name, value in values.items():
             setattr(decision, name, value)
         decision.save()
+        self.decisions[code] = decision
         return decision
 
     def _origin(self, code: str, verdict: object) -> Origin:
@@ -89,11 +95,24 @@ class _Sheet:
     def confirm(self, code: str, **values: object) -> Decision:
         return self.decide(code, verdict=Verdict.ACCEPTED, reason="", swapped_to="", **values)
 
+    def accept(self, raw: str) -> str:
+        decision = self.confirm(self.put(raw, len(self.chart.codes)))
+        self.tell(Kind.ACCEPTED, decision.code, decision.get_origin_display(), decision)
+        return decision.code
+
+    def set_poa(self, raw: str, poa: str, remark: str = "") -> None:
+        code = self.present(raw)
+        if poa and poa not in PresentOnAdmission.values:
+            raise InputError(f"Present on admission must be one of {', '.join(PresentOnAdmission.values)}, or empty.")
+        if poa and is_poa_exempt(self.chart.system, code):
+            raise InputError(f"{code} is exempt from present-on-admission reporting.")
+        self.tell(Kind.POA, code, (self.decide(code, poa=poa).get_poa_display() or "Cleared") + remark)
+
     def tell(self, kind: Event.Kind, code: str, text: str = "", basis: Decision | None = None) -> None:
         if basis and basis.probability is not None:
             text = f"{text} (probability {basis.probability:.2f})".strip()
         version_id = basis.version_id if basis else None
-        self.step.event = record(self.actor, self.chart, kind, code=code, text=text, version_id=version_id)
+        self.step.event = record(self.actor, self.chart, kind, code=code, text=text, version_id=version_id, at=self.at)
         self.step.save()
 
 
@@ -108,9 +127,51 @@ def _deciding(actor: User, chart: Chart, revision: int | None) -> Iterator[_Shee
 def accept(*, actor: User, chart: Chart, code: str, revision: int | None = None) -> Chart:
     """Add a code, suggested or not, or confirm one that is on the chart."""
     with _deciding(actor, chart, revision) as sheet:
-        decision = sheet.confirm(sheet.put(code, len(sheet.chart.codes)))
-        sheet.tell(Kind.ACCEPTED, decision.code, decision.get_origin_display(), decision)
+        sheet.accept(code)
     return sheet.chart
+
+
+def accept_sure(*, actor: User, chart: Chart, codes: Sequence[str] | None = None, revision: int | None = None) -> Chart:
+    """Accept the sure suggestions as one step. `codes` are those that the coder saw, which rescoring cannot change."""
+    with _deciding(actor, chart, revision) as sheet:
+        if codes is None:
+            codes = group_offers(Worksheet(sheet.chart, for_page=False)).sure_codes
+        if not codes:
+            raise InputError("There is no sure suggestion to accept.")
+        for code in dict.fromkeys(map(sheet.read, codes)):
+            sheet.accept(code)
+    return sheet.chart
+
+
+def confirm(
+    *, actor: User, chart: Chart, principal: str, indicators: Mapping[str, str], revision: int | None = None
+) -> Chart:
+    """Confirm the proposals that the coder saw, as one step. The principal diagnosis may be empty, or not yet added."""
+    with _deciding(actor, chart, revision) as sheet:
+        _confirm(sheet, principal, indicators)
+    return sheet.chart
+
+
+def confirm_proposals(
+    *, actor: User, chart: Chart, principal: bool = True, poa: bool = True, revision: int | None = None
+) -> Chart:
+    """Confirm whatever is proposed now: the principal diagnosis, the indicators, or both."""
+    with _deciding(actor, chart, revision) as sheet:
+        worksheet = Worksheet(sheet.chart, for_page=False)
+        first = proposed_principal(worksheet) if principal else None
+        _confirm(sheet, first.row.code if first else "", proposed_indicators(worksheet, first) if poa else {})
+    return sheet.chart
+
+
+def _confirm(sheet: _Sheet, principal: str, indicators: Mapping[str, str]) -> None:
+    if not principal and not indicators:
+        raise InputError("There is no proposal to confirm.")
+    if principal:
+        principal = sheet.accept(principal)
+        _place(sheet.chart.codes, principal, 0)
+        sheet.tell(Kind.MOVED, principal, f"Made the principal diagnosis{AS_PROPOSED}")
+    for code, poa in indicators.items():
+        sheet.set_poa(code, poa, AS_PROPOSED)
 
 
 def reject(*, actor: User, chart: Chart, code: str, reason: str, revision: int | None = None) -> Chart:
@@ -161,12 +222,7 @@ def _place(codes: list[str], code: str, position: int) -> None:
 def set_poa(*, actor: User, chart: Chart, code: str, poa: str, revision: int | None = None) -> Chart:
     """An empty `poa` clears the indicator."""
     with _deciding(actor, chart, revision) as sheet:
-        code = sheet.present(code)
-        if poa and poa not in PresentOnAdmission.values:
-            raise InputError(f"Present on admission must be one of {', '.join(PresentOnAdmission.values)}, or empty.")
-        if poa and is_poa_exempt(sheet.chart.system, code):
-            raise InputError(f"{code} is exempt from present-on-admission reporting.")
-        sheet.tell(Kind.POA, code, sheet.decide(code, poa=poa).get_poa_display() or "Cleared")
+        sheet.set_poa(code, poa)
     return sheet.chart
 
 
@@ -219,7 +275,8 @@ def undo(*, actor: User, chart: Chart, revision: int | None = None) -> Chart:
         chart.overrides.all().delete()
         for row in serializers.deserialize("json", step.rows, ignorenonexistent=True):
             row.save()
-        record(actor, chart, Kind.UNDONE, code=step.event.code, text=step.event.get_kind_display())
+        for event in chart.events.filter(at=step.event.at, user=actor, pk__lte=step.event_id, code__gt=""):
+            record(actor, chart, Kind.UNDONE, code=event.code, text=event.get_kind_display())
         step.delete()
         review_flags(chart)
     return chart

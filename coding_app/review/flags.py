@@ -20,7 +20,7 @@ def review_flags(chart: Chart) -> None:
     """Count what is still open on a locked chart, which the caller saves, and have any new code assessed."""
     if not chart.scored:
         return
-    sheet = Worksheet(chart, with_tree=False)
+    sheet = Worksheet(chart, for_page=False)
     if not sheet.has_decisions:
         count_flags(chart, sheet.scores)
         return

@@ -1,15 +1,20 @@
 """What the workbench shows: the model's view of a chart with people's decisions laid over it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from coding_app.charts.models import Chart
 from coding_app.engine.results import DOUBTS, CodeScore, Flag, Scores, ShortlistEntry, Span, Status
+from coding_app.review.answers import short_answers
 from coding_app.review.edits import Edit, check_chart
 from coding_app.review.highlights import Highlight
 from coding_app.review.models import Decision, Origin, Verdict
+from coding_app.review.quotes import Quote, quote
+from coding_app.review.tabular import NoteBlock, note_blocks
 from coding_app.review.topic_view import Node, Tree
-from coding_app.terminology.claims import is_poa_exempt
+from coding_app.terminology.claims import conflicts_with_patient, is_poa_exempt
+
+SURE = 0.8  # A suggestion this likely is accepted with the other sure ones, by one key.
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class Choice:
     code: str
     title: str
     probability: float | None
+    answer: str = ""  # The few words of its title that answer the row's question.
 
 
 @dataclass
@@ -33,6 +39,21 @@ class Row:
     better_evidence: list[Span] = field(default_factory=list)  # For the code that is offered as a swap.
     edits: list[Edit] = field(default_factory=list)
     poa_exempt: bool = False
+    question: str = ""  # The detail that the note lacks. The choices are its answers.
+    is_sure: bool = False
+    quote: Quote | None = None
+    notes: list[NoteBlock] = field(default_factory=list)
+
+    def ask(self, question: str) -> None:
+        answers = short_answers(self.title, [choice.title for choice in self.choices])
+        self.choices = [replace(choice, answer=answer) for choice, answer in zip(self.choices, answers, strict=True)]
+        self.question = question
+
+    @property
+    def proposed_poa(self) -> str:
+        """Empty once a person has set the indicator."""
+        is_settled = self.poa_exempt or bool(self.decision and self.decision.poa)
+        return "" if is_settled else self.score.poa or ""
 
     @property
     def decided(self) -> bool:
@@ -93,11 +114,13 @@ class Row:
 class Worksheet:
     """The chart's codes in order; then the undecided suggestions, likely missing ones first; then what was rejected."""
 
-    def __init__(self, chart: Chart, *, with_tree: bool = True) -> None:
+    def __init__(self, chart: Chart, *, for_page: bool = True) -> None:
+        """Unless it is `for_page`, the rows lack what is only there to be read: the tree, quotes and notes."""
+        self._for_page = for_page
         self.chart = chart
         self.scores = chart.get_scores() or Scores([], [])
         self.edits = check_chart(chart)
-        self._tree = Tree(chart, with_probabilities=with_tree)
+        self._tree = Tree(chart, with_probabilities=for_page)
         added = [score for score in chart.get_added_scores() if score.code in chart.codes]
         self._by_code = {score.code: score for score in [*self.scores.suggestions, *self.scores.assigned, *added]}
         self._decisions = {decision.code: decision for decision in chart.decisions.select_related("user")}
@@ -107,16 +130,33 @@ class Worksheet:
         self.coded = [self._coded_row(code) for code in chart.codes]
         self.rejected = [self.row(code) for code in rejected]
         offered = list(self._offered_rows())
+        for row in offered:
+            row.is_sure = self._is_sure(row)
         self.missing = [row for row in offered if Flag.MISSING in row.flags]
         self.suggested = [row for row in offered if Flag.MISSING not in row.flags]
         self.doubtful_count = sum(row.doubtful for row in self.coded)
         self.open_flags = len(self.missing) + self.doubtful_count
         self.has_decisions = bool(self._decisions) or any(edit.override for edit in self.edits.edits)
 
-    def row(self, code: str) -> Row:
-        path = self._tree.path(code)
-        score = self._by_code.get(code) or CodeScore(code, None, path[-1].probability if path else None)
-        return Row(code, self.chart.system.title(code), score, path, self._decisions.get(code))
+    def row(self, code: str, score: CodeScore | None = None) -> Row:
+        system, path = self.chart.system, self._tree.path(code)
+        score = score or self._by_code.get(code) or CodeScore(code, None, path[-1].probability if path else None)
+        row = Row(code, system.title(code), score, path, self._decisions.get(code))
+        row.poa_exempt = is_poa_exempt(system, code)
+        if self._for_page:
+            row.quote = quote(self.chart.text, score.evidence[0]) if score.evidence else None
+            row.notes = note_blocks(system, code)
+        return row
+
+    def _is_sure(self, row: Row) -> bool:
+        """Likely, and with nothing to weigh: no digit to choose, no edit to break and no code to replace."""
+        if (row.score.probability or 0) < SURE or row.must_choose or row.score.edits:
+            return False
+        if any(coded.swap_to == row.code for coded in self.coded):
+            return False
+        system = self.chart.system
+        conflicts = conflicts_with_patient(system, row.code, age=self.chart.age, sex=self.chart.sex or None)
+        return system.is_billable(row.code) and not conflicts
 
     def _choices(self, codes: list[str]) -> list[Choice]:
         probabilities = {code: self._by_code[code].probability for code in codes if code in self._by_code}
@@ -129,11 +169,15 @@ class Worksheet:
     def _coded_row(self, code: str) -> Row:
         row = self.row(code)
         row.edits = self.edits.of(code)
-        row.poa_exempt = is_poa_exempt(self.chart.system, code)
         better = [row.swap_to] if row.swap_to else []
         if better and better[0] in self._by_code:
             row.better_evidence = self._by_code[better[0]].evidence
         row.choices = self._choices([*better, *self._likeliest_children(code)])
+        # Accepting an unspecified code does not answer its question.
+        entry = next((entry for entry in self.scores.shortlist if entry.code == code and entry.question), None)
+        if entry and not row.choices:
+            row.choices = self._choices([other for other in entry.alternatives if other not in self._settled])
+            row.ask(entry.question if row.choices else "")
         return row
 
     def _offered_rows(self) -> Iterator[Row]:
@@ -154,12 +198,24 @@ class Worksheet:
         if not left or taken or (entry.choose and entry.code in self._settled):
             return None
         if entry.choose:
-            row = self.row(entry.code)
-            row.score = self._category_score(entry)
-        else:
+            row = self.row(entry.code, self._category_score(entry))
+        elif entry.code in left:
             row = self.row(left.pop(0))
+        else:
+            return self._runner_up(left)
         row.must_choose = entry.choose
         row.choices = self._choices(left or self._likeliest_children(row.code))
+        if entry.question and left:
+            row.ask(entry.question)
+        return row
+
+    def _runner_up(self, codes: list[str]) -> Row | None:
+        """What is left of a line whose code was rejected. A mere answer to its question was never suggested."""
+        suggested = [score.code for score in self.scores.suggestions if score.code in codes]
+        if not suggested:
+            return None
+        row = self.row(suggested[0])
+        row.choices = self._choices(suggested[1:] or self._likeliest_children(row.code))
         return row
 
     def _category_score(self, entry: ShortlistEntry) -> CodeScore:
@@ -174,6 +230,9 @@ class Worksheet:
             [Flag.MISSING] if flagged else [],
             "The category is likely, but the summary does not settle its last digits.",
             topic_words=members[0].topic_words if members else [],
+            rules=list(dict.fromkeys(rule for member in members for rule in member.rules)),
+            index_path=members[0].index_path if members else "",
+            condition=members[0].condition if members else "",
         )
 
     def highlights(self) -> Iterator[Highlight]:

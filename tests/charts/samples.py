@@ -6,7 +6,7 @@ from coding_app.charts.models import Chart
 from coding_app.charts.scoring import store_scores
 from coding_app.charts.services import create_chart
 from coding_app.encounter import Case
-from coding_app.engine.results import CodeScore, Scores, ShortlistEntry, Span
+from coding_app.engine.results import Citation, CodeScore, Scores, ShortlistEntry, Span
 from coding_app.registry.models import ModelVersion
 from coding_app.registry.services import activate, active_version
 
@@ -51,6 +51,28 @@ def scores(risk=1.5, topic_mix=(0.7, 0.2, 0.1)):
         token_topics=[[word.start, word.end, topic] for word, topic in ((span("heart"), 0), (span("Diabetes"), 2))],
         risk=risk,
     )
+
+
+def guided_scores(topic_mix=(0.7, 0.2, 0.1)):
+    """For the note without codes, with all that the guidelines add: conditions, rules, a question and proposals."""
+    combined = Citation("with", "Guidelines I.A.15", "Hypertension with heart failure is one code.")
+    at_admission = {"poa": "Y", "poa_reason": "It is long-standing."}
+    suggestions = [
+        CodeScore("427.31", 0.95, 0.3, [span("atrial fibrillation")], poa="N", poa_reason="It began in the stay."),
+        CodeScore("428.23", 0.9, 0.2, [span("systolic heart failure")], condition="402.91", **at_admission),
+        CodeScore("V16.3", 0.88, 0.1, [span("breast cancer", "family")], poa="Y"),
+        CodeScore("402.91", 0.85, 0.2, [span("Hypertension")], condition="402.91", rules=[combined], **at_admission),
+        CodeScore("285.9", 0.6, 0.1, [span("anemia")], index_path="Anemia, <simple>", **at_admission),
+        CodeScore("250.00", 0.45, 0.1, [span("Diabetes")]),
+        CodeScore("250.01", 0.4, 0.1, [span("Diabetes")]),
+    ]
+    shortlist = [
+        *(ShortlistEntry(score.code, score.probability) for score in suggestions[:4]),
+        ShortlistEntry("250", 0.85, ["250.00", "250.01"], choose=True, question="Which type?"),
+        ShortlistEntry("285.9", 0.6, ["285.0", "285.1"], question="Which kind?"),
+    ]
+    reason = "It is the first discharge diagnosis."
+    return Scores(suggestions, [], shortlist, topic_mix=list(topic_mix), principal="402.91", principal_reason=reason)
 
 
 def new_version(**fields):

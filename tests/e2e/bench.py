@@ -9,13 +9,14 @@ from django.db import transaction
 from coding_app.accounts.models import User
 from coding_app.charts.models import Chart
 from coding_app.registry.services import active_version
-from tests.charts.samples import scored_chart, scores
+from tests.charts.samples import scored_chart, {sample}
 topics = active_version().training_settings["topics"]
 paths = {{}}
 with transaction.atomic():
     for user in User.objects.filter(username__in={coders!r}):
-        result = scores(topic_mix=[1 / topics] * topics)
-        charts = [scored_chart(f"{{user}}-{{number}}", result=result, age=70, sex="M") for number in (1, 2)]
+        result = {sample}(topic_mix=[1 / topics] * topics)
+        options = dict(result=result, codes=[score.code for score in result.assigned], age=70, sex="M")
+        charts = [scored_chart(f"{{user}}-{{number}}", **options) for number in (1, 2)]
         Chart.objects.filter(pk__in=[chart.pk for chart in charts]).update(assignee=user)
         paths[user.username] = charts[0].get_absolute_url()
 print(json.dumps(paths))

@@ -96,10 +96,11 @@ def postgres():
 
 @pytest.fixture(scope="module")
 def paths(request, stack):
-    """The address of the first chart of each of the module's CODERS."""
+    """The address of the first chart of each of the module's CODERS. Its SAMPLE may name other scores."""
     coders = request.module.CODERS
+    sample = getattr(request.module, "SAMPLE", "scores")
     stack.add_users(dict.fromkeys(coders, "coder"))
-    return json.loads(stack.python(ADD_CHARTS.format(coders=coders)))
+    return json.loads(stack.python(ADD_CHARTS.format(coders=coders, sample=sample)))
 
 
 @pytest.fixture

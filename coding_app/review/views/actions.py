@@ -25,6 +25,8 @@ from coding_app.review.views.workbench import flags_left, log_view, page_state
 # Each action's service, and the fields that it takes.
 ACTIONS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
     "accept": (decisions.accept, ("revision", "code")),
+    "accept_sure": (decisions.accept_sure, ("revision", "codes")),
+    "confirm": (decisions.confirm, ("revision", "principal", "indicators")),
     "reject": (decisions.reject, ("revision", "code", "reason")),
     "swap": (decisions.swap, ("revision", "code", "to")),
     "move": (decisions.move, ("revision", "code", "position")),
@@ -60,6 +62,15 @@ class ActionForm(forms.Form):
     position = forms.IntegerField(required=False)
     start = forms.IntegerField(required=False)
     end = forms.IntegerField(required=False)
+    codes = forms.CharField(required=False)  # Such as "428.23 401.9".
+    principal = forms.CharField(required=False)
+    indicators = forms.RegexField(r"^[^\s:]+:\w( [^\s:]+:\w)*$", required=False)  # Such as "428.23:Y 584.9:N".
+
+    def clean_codes(self) -> list[str]:
+        return str(self.cleaned_data["codes"]).split()
+
+    def clean_indicators(self) -> dict[str, str]:
+        return dict(pair.split(":") for pair in self.cleaned_data["indicators"].split())
 
 
 def _has_seen_all(chart: Chart, revision: int, seen: list[str]) -> bool:

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from coding_app.charts.models import Chart
 from coding_app.charts.topics import similar_charts
+from coding_app.review.tabular import note_blocks
 from coding_app.review.topic_view import Tree
 from coding_app.review.views.workbench import load_chart, log_view
 from coding_app.terminology.book import search_codes
@@ -17,7 +18,7 @@ LONGEST_QUERY = 200
 def search(request: HttpRequest, pk: int) -> HttpResponse:
     chart = get_object_or_404(Chart, pk=pk)
     hits = search_codes(chart.system, request.POST.get("query", "")[:LONGEST_QUERY])
-    rows = [(hit, not chart.system.is_billable(hit.code)) for hit in hits]
+    rows = [(hit, not chart.system.is_billable(hit.code), note_blocks(chart.system, hit.code)) for hit in hits]
     return render(request, "review/bench/search.html", {"chart": chart, "rows": rows})
 
 
@@ -27,7 +28,9 @@ def tree(request: HttpRequest, pk: int) -> HttpResponse:
     chart = load_chart(pk)
     nodes = Tree(chart)
     path = [node for node in nodes.path(request.POST.get("code", "")) if node.has_children]
-    context = {"chart": chart, "path": path, "children": nodes.children(path[-1].code if path else None)}
+    level = nodes.children(path[-1].code if path else None)
+    children = [(node, note_blocks(chart.system, node.code)) for node in level]
+    context = {"chart": chart, "path": path, "children": children}
     return render(request, "review/bench/tree.html", context)
 
 

@@ -19,8 +19,10 @@ from coding_app.engine.results import CodeScore
 from coding_app.jobs.services import worker_is_alive
 from coding_app.registry.services import active_version
 from coding_app.review import audits, claims
+from coding_app.review.conditions import group_offers
 from coding_app.review.highlights import render_note
 from coding_app.review.models import PresentOnAdmission
+from coding_app.review.proposals import proposed_principal
 from coding_app.review.topic_view import colour_by_topic
 from coding_app.review.worksheet import Row, Worksheet
 
@@ -71,6 +73,8 @@ def _context(request: HttpRequest, chart: Chart) -> dict[str, Any]:
     return {
         "chart": chart,
         "sheet": worksheet,
+        "offers": group_offers(worksheet),
+        "principal": proposed_principal(worksheet),
         "note_html": render_note(chart.note, highlights),
         "by_topic": by_topic,
         "topics": topics,

@@ -5,6 +5,7 @@ const TYPING_PAUSE_MS = 90;
 const dialog = document.getElementById("picker");
 const input = dialog.querySelector("input");
 const found = document.getElementById("found");
+const notes = document.getElementById("found-notes");
 let onPick;
 let latest = 0;
 let typingTimer;
@@ -17,11 +18,16 @@ export function openPicker({ title, query = "", at = "", focusTree = false, pick
   document.getElementById("picker-title").textContent = title;
   input.value = query;
   found.replaceChildren();
+  notes.hidden = true;
   dialog.showModal();
   input.select();
   searched = null;
   if (query) search();
   else browse(at, { focus: focusTree, from: at });
+}
+
+function showNotes(option) {
+  notes.replaceChildren(option?.querySelector("template")?.content.cloneNode(true) ?? "");
 }
 
 // Returns false if it failed, or a later request has overtaken it.
@@ -30,6 +36,9 @@ async function load(path, fields) {
   const { html, isAnswered } = await fragment(post(path, fields));
   if (mine !== latest) return false;
   found.innerHTML = html;
+  // Once shown, the panel keeps its room, so that the list does not jump.
+  notes.hidden &&= !found.querySelector("template");
+  showNotes(found.querySelector(".option"));
   if (!isAnswered) searched = null; // So that Enter asks again.
   return isAnswered;
 }
@@ -54,6 +63,11 @@ input.addEventListener("input", () => {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(search, TYPING_PAUSE_MS);
 });
+
+// Not pointerover, which also fires when the arrow keys scroll the list under a resting pointer.
+for (const type of ["focusin", "pointermove"]) {
+  found.addEventListener(type, ({ target }) => target.closest(".option") && showNotes(target.closest(".option")));
+}
 
 found.addEventListener("click", ({ target }) => {
   const { open, pick, title } = target.closest("button")?.dataset ?? {};

@@ -5,10 +5,15 @@ import { bench } from "./server.js";
 export const rows = () => [...bench.querySelectorAll(".code-row")];
 export const rowOf = (code) => rows().find((row) => row.dataset.code === code);
 export const codedRows = () => rows().filter((row) => row.dataset.place === "coded");
-const codedRow = (code) => codedRows().find((row) => row.dataset.code === code);
+export const codedRow = (code) => codedRows().find((row) => row.dataset.code === code);
 
-export function describe({ action, code, to, reason, poa, position }) {
+const words = (list = "") => list.split(" ").filter(Boolean);
+
+export function describe({ action, code, to, reason, poa, position, codes, principal, indicators }) {
+  const confirmed = [principal && `${principal} as principal`, indicators && `POA ${words(indicators).join(", ").replaceAll(":", " ")}`];
   return {
+    accept_sure: `Accept ${words(codes).join(", ")}`,
+    confirm: `Confirm ${confirmed.filter(Boolean).join(" and ")}`,
     accept: `Accept ${code}`,
     reject: `Reject ${code} (${reason})`,
     swap: `Swap ${code} for ${to}`,
@@ -43,10 +48,13 @@ function newRow(code, title) {
 
 function put(code, { title, row: offeredAs }) {
   if (codedRow(code)) return codedRow(code);
+  const added = newRow(code, title);
+  const proposal = rowOf(code)?.querySelector(".poa-proposal");
+  if (proposal) added.querySelector(".line").after(proposal);
   for (const row of rows()) if (row.dataset.place !== "coded" && [code, offeredAs].includes(row.dataset.code)) row.remove();
   const list = document.getElementById("coded");
   list.querySelector(".list-note")?.remove();
-  return list.appendChild(newRow(code, title));
+  return list.appendChild(added);
 }
 
 function settle(row) {
@@ -55,9 +63,15 @@ function settle(row) {
   return row;
 }
 
-// Each makes its change, and returns the row that is to say so.
+// Each makes its change, and returns the row, or the rows, that are to say so.
 const effects = {
   accept: ({ code }, entry) => settle(put(code, entry)),
+  accept_sure: ({ codes }, { titles }) => words(codes).map((code) => settle(put(code, { title: titles[code] }))),
+  confirm({ principal, indicators }, entry) {
+    if (principal) settle(put(principal, entry));
+    const first = principal ? effects.move({ code: principal, position: 0 }) : null;
+    return [first, ...words(indicators).map((pair) => pair.split(":")).map(([code, poa]) => effects.poa({ code, poa }))];
+  },
   evidence: ({ code }, entry) => put(code, entry),
   override: ({ code }) => codedRow(code),
   reject({ code }) {
@@ -65,7 +79,7 @@ const effects = {
     if (!row) return null;
     row.dataset.place = "rejected";
     row.classList.add("is-rejected");
-    for (const control of row.querySelectorAll("select, .options, .tools, .no")) control.remove();
+    for (const control of row.querySelectorAll("select, .options, .tools, .no, .sure, .poa-proposal")) control.remove();
     return settle(row);
   },
   swap({ code, to }, entry) {
@@ -91,15 +105,18 @@ const effects = {
   },
 };
 
+function markWaiting(row, label, isStuck) {
+  row.querySelector(".waiting")?.remove();
+  const badge = row.querySelector(".title").appendChild(document.createElement("span"));
+  badge.className = `badge waiting ${isStuck ? "error" : "info"}`;
+  badge.textContent = isStuck ? "Not saved" : "Saving…";
+  badge.title = label;
+}
+
 export function layOver(entries, { isStuck }) {
   for (const entry of standing(entries)) {
-    const row = effects[entry.fields.action](entry.fields, entry);
-    if (!row) continue;
-    row.querySelector(".waiting")?.remove();
-    const badge = row.querySelector(".title").appendChild(document.createElement("span"));
-    badge.className = `badge waiting ${isStuck ? "error" : "info"}`;
-    badge.textContent = isStuck ? "Not saved" : "Saving…";
-    badge.title = entry.label;
+    const changed = [effects[entry.fields.action](entry.fields, entry)].flat();
+    for (const row of changed.filter(Boolean)) markWaiting(row, entry.label, isStuck);
   }
   const coded = codedRows();
   for (const row of rows()) {

@@ -2,6 +2,7 @@
 // A button names its action in data-action or data-do, and its key in data-key.
 import * as outbox from "../site/outbox.js";
 import * as note from "./note.js";
+import { drawOffers, openIndicators, openPrincipal, sureRows } from "./offers.js";
 import { openPicker } from "./picker.js";
 import { ask, forgetDraft, startAsking } from "./reason.js";
 import { bench, fragment, get, post } from "./server.js";
@@ -70,6 +71,7 @@ function drawLists() {
   if (drawn) for (const part of LISTS) partOf(part).innerHTML = parts[part];
   drawn = content;
   layOver(changes, { isStuck });
+  drawOffers(standing(changes));
   const unsaved = `${changes.length} change${changes.length === 1 ? "" : "s"} not saved`;
   const saveState = document.getElementById("save-state");
   saveState.textContent = !changes.length ? "All changes saved" : isStuck ? unsaved : "Saving…";
@@ -98,12 +100,12 @@ function leave(next) {
   location.assign(next);
 }
 
-// `row` is the code of the row that was acted on, and `title` that of any code that is added.
-function act({ row, title, ...fields }) {
+// `row` is the code of the row that was acted on, and `title` that of any code that is added, or `titles` of several.
+function act({ row, title, titles, ...fields }) {
   const seen = waiting().map(({ token }) => token);
   const undone = fields.action === "undo" ? standing(waiting()).at(-1) : null;
   const label = undone ? `Undo: ${undone.label}` : describe(fields);
-  outbox.send({ url, name, identity, fields, label, row, title, revision, seen, undoes: undone?.token });
+  outbox.send({ url, name, identity, fields, label, row, title, titles, revision, seen, undoes: undone?.token });
   rowOf(current)?.scrollIntoView({ block: "nearest" });
 }
 
@@ -130,7 +132,25 @@ function move(code, by) {
   act({ action: "move", code, position: codedRows().indexOf(rowOf(code)) + by });
 }
 
+function acceptSure() {
+  const sure = sureRows().map(({ dataset }) => [dataset.code, dataset.title]);
+  if (!sure.length) return;
+  act({ action: "accept_sure", codes: sure.map(([code]) => code).join(" "), titles: Object.fromEntries(sure) });
+  // What is left needs a closer look.
+  choose(rows().find((row) => row.dataset.place === "offered") ?? rowOf(sure[0][0]));
+}
+
+function confirmProposals(principal, pairs) {
+  if (!principal && !pairs.length) return;
+  const indicators = pairs.map((pair) => pair.join(":")).join(" ");
+  act({ action: "confirm", principal: principal?.code ?? "", title: principal?.title, indicators });
+}
+
 const commands = {
+  acceptSure,
+  confirm: () => confirmProposals(openPrincipal(), openIndicators({ withPrincipal: true })),
+  confirmPrincipal: () => confirmProposals(openPrincipal(), []),
+  confirmIndicators: () => confirmProposals(null, openIndicators()),
   search: () => openPicker({ title: "Add a code", query: note.selection?.text.slice(0, 200), pick: add }),
   browse: () => openPicker({ title: "Add a code", focusTree: true, pick: add }),
   refine({ code, place }) {
