@@ -19,6 +19,12 @@ class Evidence(Span):
     section: str
 
 
+class Citation(BaseModel):
+    rule: str
+    source: str = Field(description="Where the guidelines or the code book state it.")
+    says: str = Field(description="What it did to this code.")
+
+
 class ScoredCode(BaseModel):
     code: str
     probability: float | None = Field(description="Null outside the code set, and until the chart is scored.")
@@ -28,6 +34,11 @@ class ScoredCode(BaseModel):
     reason: str
     swap_to: str | None
     topic_words: list[str]
+    poa: str | None = Field(description="Present on admission as proposed: Y or N. Null if exempt or not proposed.")
+    poa_reason: str
+    rules: list[Citation]
+    index_path: str = Field(description="The entry of the Alphabetic Index that leads to the code, if any.")
+    condition: str = Field(description="Codes that together report one condition share this: the first of them.")
 
 
 class ChartSummary(BaseModel):
@@ -56,6 +67,8 @@ class Suggestions(BaseModel):
     model: int | None = Field(description="The version that scored the chart.")
     suggestions: list[ScoredCode] = Field(description="Codes that did not come with the chart, best first.")
     assigned: list[ScoredCode] = Field(description="The codes that came with the chart, in their order.")
+    principal: str | None = Field(description="The proposed principal diagnosis. The decided one is first in `codes`.")
+    principal_reason: str
     warnings: list[str]
 
 

@@ -16,6 +16,7 @@ from coding_app.charts.models import Chart
 from coding_app.common.errors import InputError
 from coding_app.exchange.exports import exported_chart
 from coding_app.formats.exporting import chart_json
+from coding_app.formats.limits import CODES_PER_CHART
 from coding_app.review import decisions
 from coding_app.review.edits import check_chart
 
@@ -33,6 +34,19 @@ class Undo(Change):
 class Accept(Change):
     action: Literal["accept"]
     code: Text
+
+
+class AcceptSure(Change):
+    action: Literal["accept_sure"]
+    codes: list[Text] | None = Field(
+        None, max_length=CODES_PER_CHART, description="Those that the user saw. By default, all that are sure now."
+    )
+
+
+class ConfirmProposals(Change):
+    action: Literal["confirm_proposals"]
+    principal: bool = Field(True, description="Put the proposed principal diagnosis first, adding it if need be.")
+    poa: bool = Field(True, description="Set the proposed indicator of each code on the chart that has none.")
 
 
 class Reject(Change):
@@ -73,7 +87,16 @@ class Override(Change):
 
 class NewDecision(RootModel[Any]):
     root: Annotated[
-        Accept | Reject | Swap | Move | SetPresentOnAdmission | AttachEvidence | Override | Undo,
+        Accept
+        | AcceptSure
+        | ConfirmProposals
+        | Reject
+        | Swap
+        | Move
+        | SetPresentOnAdmission
+        | AttachEvidence
+        | Override
+        | Undo,
         Field(discriminator="action"),
     ]
 
@@ -113,6 +136,8 @@ def _move(*, chart: Chart, position: int, **others: Any) -> Chart:
 
 _ACTIONS: dict[str, Callable[..., Chart]] = {
     "accept": decisions.accept,
+    "accept_sure": decisions.accept_sure,
+    "confirm_proposals": decisions.confirm_proposals,
     "reject": decisions.reject,
     "swap": decisions.swap,
     "move": _move,

@@ -12,7 +12,7 @@ from coding_app.api.common import Page, Paging, Text, replies
 from coding_app.registry.models import ModelVersion
 from coding_app.registry.services import active_version
 from coding_app.terminology import CodeSystem, load_code_system
-from coding_app.terminology.book import search_codes
+from coding_app.terminology.book import notes_for, search_codes
 
 router = Router(tags=["Codes and models"])
 _MOST_HITS = 200
@@ -28,9 +28,18 @@ class Code(BaseModel):
     billable: bool
 
 
+class TabularNote(BaseModel):
+    code: str = Field(description="Where the note stands: this code, or one above it.")
+    kind: str = Field(
+        description="Includes, Excludes, Excludes1, Excludes2, Code first, Use additional code, Code also"
+    )
+    text: str
+
+
 class CodeInTree(Code):
     path: list[Code] = Field(description="From its chapter down to its parent.")
     children: list[Code]
+    notes: list[TabularNote] = Field(description="Its own first. Empty unless the code books are installed.")
 
 
 class Model(BaseModel):
@@ -64,13 +73,14 @@ def find_codes(request: HttpRequest, search: Query[CodeSearch]) -> dict[str, obj
 
 @router.get("/codes/{code}", response=replies(CodeInTree))
 def get_code(request: HttpRequest, code: str) -> dict[str, Any]:
-    """One code, dotted or dotless, with its place in the tree."""
+    """One code, dotted or dotless, with its place in the tree and its notes from the Tabular list."""
     system = load_code_system(settings.CODE_SYSTEM)
     if (code := code if code in system else system.normalise(code)) not in system:
         raise Http404(f"There is no such code in {system.label}.")
     return _code(system, code) | {
         "path": [_code(system, step) for step in system.path(code)[:-1]],
         "children": [_code(system, child) for child in system.children(code)],
+        "notes": [note._asdict() for note in notes_for(system, code)],
     }
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
+from tests.charts.samples import NOTE, guided_scores
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -103,6 +105,14 @@ def test_icd10_has_a_starter_too(tmp_path):
     likely = {row["code"] for row in line["suggestions"] if row["probability"] >= 0.1}
     assert {"I48.91", "S72.009A"} <= likely
     assert "J18.9" not in likely
+
+
+def test_the_table_names_the_proposed_principal_diagnosis(tmp_path, monkeypatch):
+    monkeypatch.setattr("coding_app.engine.scoring.Scorer.score", lambda *_, **__: [guided_scores()])
+    (tmp_path / "note.txt").write_text(NOTE)
+    lines = command("suggest", tmp_path / "note.txt").splitlines()
+    assert lines[1].startswith("Proposed principal: 402.91 Unspecified hypertensive heart disease")
+    assert lines[2] == "  It is the first discharge diagnosis."
 
 
 def test_the_table_shows_flags_and_sends_no_escape_to_the_terminal(tmp_path):

@@ -90,6 +90,10 @@ def _model(path: Path | None, system_name: str | None) -> Model:
 
 def _table(case: Case, scores: Scores, model: Model) -> Iterator[str]:
     yield f"Chart {case.id} (starter model)" if model.is_starter else f"Chart {case.id}"
+    if scores.principal:
+        yield f"Proposed principal: {scores.principal} {model.system.title(scores.principal)}"
+        if scores.principal_reason:
+            yield f"  {scores.principal_reason}"
     width = max((len(score.code) for score in scores.assigned + scores.suggestions), default=0)
     for heading, rows in (("Assigned", scores.assigned), ("Suggested", scores.suggestions)):
         if rows:
