@@ -41,7 +41,8 @@ def build_shortlist(system: CodeSystem, suggestions: Sequence[CodeScore]) -> lis
             siblings.append(home)
         home.append(score)
     listed = {group[0].code for group in groups if _probability(group[0]) >= WORTH_A_LINE}
-    entries = sorted((_entry(system, group, listed) for group in groups), key=lambda entry: -entry.probability)
+    entries = [entry for group in groups for entry in _entries(system, group, listed)]
+    entries.sort(key=lambda entry: -entry.probability)
     worthy = sum(entry.probability >= WORTH_A_LINE for entry in entries)
     sure = sum(entry.probability >= SURE for entry in entries)
     return entries[: max(FEWEST_LINES, min(worthy, MOST_LINES), sure)]
@@ -54,8 +55,8 @@ def _completes(system: CodeSystem, score: CodeScore, other: CodeScore) -> bool:
     return is_together and not is_sibling and _probability(score) >= WORTH_A_LINE
 
 
-def _entry(system: CodeSystem, group: list[CodeScore], listed: set[str]) -> ShortlistEntry:
-    """`listed` are the codes that have a line of their own."""
+def _entries(system: CodeSystem, group: list[CodeScore], listed: set[str]) -> list[ShortlistEntry]:
+    """Usually one. `listed` are the codes that have a line of their own."""
     group = group[: MOST_ALTERNATIVES + 1]
     best, codes = _probability(group[0]), [score.code for score in group]
     # Codes that compete for the same words exclude one another, so their probabilities add.
@@ -63,15 +64,25 @@ def _entry(system: CodeSystem, group: list[CodeScore], listed: set[str]) -> Shor
     category = system.category(codes[0])
     is_open = len(group) > 1 and best < SURE <= together and _probability(group[1]) >= best / 3
     if is_open and not group[0].flags and category not in codes:
-        return ShortlistEntry(category, round(together, 6), codes, choose=True, question=_question(system, codes))
+        return [ShortlistEntry(category, round(together, 6), codes, choose=True, question=_question(system, codes))]
     exact = _more_exact(system, codes[0]) if best >= SURE else []
     # If one of them has a line of its own, the note gives the detail, and there is nothing to ask.
     if exact and listed.isdisjoint(exact):
-        likely = [score.code for score in group[1:] if _probability(score) >= WORTH_A_LINE]
-        others = [code for code in exact if code not in likely]
-        answers = sorted([*likely, *others][:MOST_ANSWERS], key=system.index.__getitem__)
-        return ShortlistEntry(codes[0], best, answers, question=_question(system, exact, vague=codes[0]))
-    return ShortlistEntry(codes[0], best, codes[1:])
+        return _asking(system, group, exact)
+    return [ShortlistEntry(codes[0], best, codes[1:])]
+
+
+def _asking(system: CodeSystem, group: list[CodeScore], exact: list[str]) -> list[ShortlistEntry]:
+    """An unspecified code with its question. A likely rival that is no answer to it gets a line of its own."""
+    vague, *rivals = group
+    likely = [score for score in rivals if _probability(score) >= WORTH_A_LINE]
+    siblings = system.children(system.parent(vague.code))
+    fitting = [score.code for score in likely if score.code in exact or score.code in siblings]
+    kept = list(dict.fromkeys([*fitting, *exact]))[:MOST_ANSWERS]
+    answers = sorted(kept, key=system.index.__getitem__)
+    question = _question(system, exact, vague=vague.code)
+    apart = [ShortlistEntry(score.code, _probability(score)) for score in likely if score.code not in answers]
+    return [ShortlistEntry(vague.code, _probability(vague), answers, question=question), *apart]
 
 
 def _more_exact(system: CodeSystem, code: str) -> list[str]:

@@ -61,6 +61,14 @@ def test_a_likely_sibling_stays_among_the_answers():
     assert line.question == "Which stage?" and "585.6" in line.alternatives
 
 
+def test_a_likely_code_that_is_no_answer_gets_its_own_line():
+    lines = shortlist({"428.20": 0.9, "428.0": 0.2})
+    assert [(line.code, line.alternatives) for line in lines] == [
+        ("428.20", ["428.21", "428.22", "428.23"]),
+        ("428.0", []),
+    ]
+
+
 def test_codes_that_report_one_condition_together_are_not_alternatives():
     site_and_stage = {"707.03": 0.8, "707.22": 0.4}
     assert [line.code for line in shortlist(site_and_stage)] == ["707.03"]
