@@ -103,6 +103,10 @@ class Scheme:
         """The last character, if that only tells which encounter or fetus the code is for."""
         return ""
 
+    def diabetes_code(self, code: str, is_type_one: bool, is_uncontrolled: bool) -> str:
+        """The code for the same complication in this kind of diabetes."""
+        return code
+
     def is_procedure(self, raw: str, codes: Container[str]) -> bool:
         """Whether something written among the diagnoses is plainly a procedure."""
         return False

@@ -7,6 +7,7 @@ from coding_app.engine.guidelines import (
     birth,
     combinations,
     details,
+    diabetes,
     drugs,
     history,
     injuries,
@@ -25,6 +26,7 @@ from coding_app.terminology.book import plainest_leaf
 RULES: list[Callable[[Worksheet], None]] = [
     details.gather_details,
     measures.count_ribs,
+    injuries.code_device_complications,
     details.code_the_details,
     neoplasms.place_cancers,
     history.date_cancers,
@@ -39,12 +41,15 @@ RULES: list[Callable[[Worksheet], None]] = [
     combinations.combine,
     combinations.link_hypertension,
     combinations.add_manifestations,
+    diabetes.code_diabetes,
     combinations.stage_sepsis,
     combinations.add_organisms,
     injuries.prefer_complications,
     birth.code_pregnancy,
     birth.code_newborn,
+    injuries.code_consciousness,
     injuries.code_external_cause,
+    injuries.code_rehabilitation,
     leaving_out.leave_out_symptoms,
 ]
 MOST_MATCHES = 3000

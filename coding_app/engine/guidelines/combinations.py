@@ -1,6 +1,7 @@
 """Conditions that share one code, and conditions that need a second."""
 
 import re
+from collections.abc import Iterator
 from itertools import permutations
 
 from coding_app.engine.guidelines.findings import Finding
@@ -10,9 +11,13 @@ from coding_app.terminology.book import (
     NoteKind,
     names_code,
     plainest_leaf,
+    vagueness,
 )
 
 MOST_PAIRED = 40
+MOST_SIBLINGS = 400
+# Of the other condition's words, the share that the combination must name; and of its own, that the note must have.
+LEAST_BORROWED, LEAST_IF_LINKED, LEAST_MET = 0.7, 0.3, 0.6
 _NOT_HYPERTENSIVE = re.compile(
     r"not (due|related|secondary) to (\w+ )?hypertension|unrelated to (\w+ )?hypertension", re.I
 )
@@ -35,32 +40,45 @@ def combine(sheet: Worksheet) -> None:
             combined = sheet.replace(finding, code, "combination", "The code set has one code for both conditions.")
             combined.mentions = sorted({*combined.mentions, *other.mentions})
             combined.terms |= other.terms
-            _absorb(sheet, other, combined)
+            if combined is not other:
+                _absorb(sheet, other, combined)
 
 
 def _combination_of(sheet: Worksheet, finding: Finding, other: Finding) -> str | None:
     system, lookup = sheet.system, sheet.lookup
-    if (
-        sheet.is_symptom(other.code)
-        or sheet.has_role(finding.code, "hypertension")
-        or finding.terms & other.terms == other.terms
-    ):
+    is_mere_symptom = sheet.is_symptom(other.code) and not sheet.has_role(other.code, "standalone symptom")
+    if is_mere_symptom or sheet.is_symptom(finding.code) or sheet.has_role(finding.code, "hypertension"):
         return None
-    is_linked = bool(finding.sentences & other.sentences) and sheet.says(_LINKED, finding.sentences & other.sentences)
-    others_terms = other.terms | lookup.title_terms(other.code)
-    options = []
-    for wording in lookup.within(finding.terms | lookup.title_terms(finding.code) | others_terms):
-        code = wording.code
-        if code == finding.code or system.category(code) != system.category(finding.code) or wording.is_history:
+    own_terms = finding.terms | lookup.title_terms(finding.code)
+    others_terms = (other.terms | lookup.title_terms(other.code)) - own_terms
+    is_linked = sheet.says(_LINKED, finding.sentences & other.sentences) is not None
+    least_named = lookup.weight(other.terms - own_terms) * (LEAST_IF_LINKED if is_linked else LEAST_BORROWED)
+
+    options = {}
+    for code, terms in _joined_codes(sheet, finding.code, own_terms | others_terms):
+        borrowed = lookup.weight(terms & others_terms)
+        if not borrowed or borrowed < LEAST_MET * lookup.weight(terms - own_terms):
             continue
-        borrowed = (wording.terms & others_terms) - finding.terms - lookup.title_terms(finding.code)
-        if lookup.weight(borrowed) < lookup.weight(other.terms) / 2 or not is_possible(sheet, code):
-            continue
-        is_presumed = system.scheme.presumes_with and " with " in system.title(code)
-        if is_linked or is_presumed or sheet.book.excludes(other.code, code):
-            options.append(wording)
-    best = max(options, key=lambda wording: (wording.weight, -wording.doubt), default=None)
-    return best.code if best else None
+        is_presumed = (is_linked or system.scheme.presumes_with) and borrowed >= least_named
+        if is_presumed or sheet.book.excludes(other.code, code):
+            options[code] = max(options.get(code, 0.0), borrowed - lookup.weight(terms - own_terms - others_terms))
+    return max(options, key=lambda code: (options[code], vagueness(system, code)), default=None)
+
+
+def _joined_codes(sheet: Worksheet, code: str, terms: frozenset[str]) -> Iterator[tuple[str, frozenset[str]]]:
+    """The category's codes that have a "with" in their title, each by its title and by any wording within the terms."""
+    system, category = sheet.system, sheet.system.category(code)
+    leaves = system.leaves_beneath(category)
+    joined = {leaf for leaf in leaves if " with " in system.title(leaf) and leaf != code and is_possible(sheet, leaf)}
+    if not joined or len(leaves) > MOST_SIBLINGS:
+        return
+    own_title = sheet.lookup.title_terms(code)
+    yield from (
+        (leaf, sheet.lookup.title_terms(leaf)) for leaf in sorted(joined) if own_title <= sheet.lookup.title_terms(leaf)
+    )
+    for wording in sheet.lookup.within(terms):
+        if system.category(wording.code) == category and (leaf := plainest_leaf(system, wording.code)) in joined:
+            yield leaf, wording.terms
 
 
 def _absorb(sheet: Worksheet, other: Finding, combined: Finding) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from coding_app.engine.guidelines.findings import Finding, Mention, Wording
 from coding_app.engine.guidelines.gathering import is_possible
+from coding_app.engine.guidelines.tables import tables_for
 from coding_app.engine.guidelines.worksheet import WRONG, Worksheet
 from coding_app.engine.reading import Section
 from coding_app.terminology.book import (
@@ -11,16 +12,18 @@ from coding_app.terminology.book import (
 )
 
 MOST_STEPS = 3
+COMPLICATION_WEIGHT = 5  # Where a device is named, the harm is a complication of care.
 MOST_SIBLINGS = 400
 LONGEST_ELABORATION = 40  # Tokens.
-TELLING_WEIGHT = 2.5  # A term that weighs less, such as "acute", names no condition by itself.
-DOUBT_WEIGHT = 10
+TELLING_WEIGHT = 2.0  # A term that weighs less, such as "acute", names no condition by itself.
+DOUBT_WEIGHT, MOST_DOUBT = 10, 0.2
 _BETWEEN_ITEMS = (",", ";", "and")
 _REFERS_BACK = ("the", "this", "it", "his", "her", "these", "they")
 
 
 def gather_details(sheet: Worksheet) -> None:
     """A finding's details are in its own part of each sentence, and in a sentence that goes on about it."""
+    _resolve_references(sheet)
     starts: dict[int, list[tuple[int, Finding]]] = {}
     for finding in sheet.findings.values():
         if _is_a_subject(sheet, finding):
@@ -34,13 +37,13 @@ def gather_details(sheet: Worksheet) -> None:
         telling = {term for term in finding.terms if sheet.lookup.weight(frozenset([term])) >= TELLING_WEIGHT}
         for mention in finding.mentions:
             others = [first for first, other in starts.get(mention.sentence, ()) if other is not finding]
-            details |= sheet.terms_in(_own_part(sheet, mention, others))
+            details |= sheet.terms_in(_own_part(sheet, mention, others)) - _of_others(finding, mention, starts)
             if following := _sentence_after(sheet, mention, unclaimed):
                 details |= following
-        for terms in unclaimed.values():
-            if telling & terms:
+        for sentence, terms in unclaimed.items():
+            if telling & terms and _is_about(sheet, sentence, telling):
                 details |= terms
-        finding.details = frozenset(details)
+        finding.details = with_broader_terms(sheet, details)
 
 
 def code_the_details(sheet: Worksheet) -> None:
@@ -48,11 +51,68 @@ def code_the_details(sheet: Worksheet) -> None:
         for _ in range(MOST_STEPS):
             if finding.code not in sheet.findings or sheet.has_role(finding.code, "accident"):
                 break
-            better = _by_wording(sheet, finding) or _by_title(sheet, finding)
+            better = _by_title(sheet, finding) or _by_wording(sheet, finding)
             if better is None:
+                break
+            if (
+                sheet.has_role(better.code, "complication")
+                and not sheet.has_role(finding.code, "injury", "complication")
+                and _is_a_subject(sheet, finding)
+            ):
+                cause = sheet.add(
+                    better.code,
+                    finding.probability,
+                    finding.mentions,
+                    "complication",
+                    "A device or an operation caused it.",
+                )
+                finding.reported_with = cause
                 break
             finding = sheet.replace(finding, better.code, "detail", "The note gives the detail that this code adds.")
             finding.terms |= better.terms
+
+
+def _resolve_references(sheet: Worksheet) -> None:
+    """In "Gastric ulcer. The ulcer had perforated", the second sentence names no condition of its own."""
+    words = sheet.note.tokens.words
+    for finding in list(sheet.findings.values()):
+        if not all(mention.first and words[mention.first - 1] in _REFERS_BACK for mention in finding.mentions):
+            continue
+        head = sheet.terms_in(range(finding.mentions[0].first, finding.mentions[0].first + 1))
+        for earlier in sheet.findings.values():
+            is_named_there = head <= earlier.terms and sheet.lookup.weight(head) >= TELLING_WEIGHT
+            if (
+                is_named_there
+                and earlier.mentions[0].sentence < finding.mentions[0].sentence
+                and len(earlier.terms) > len(head)
+            ):
+                sheet.drop(finding, "one-code", f"These words refer to {earlier.code}.")
+                break
+
+
+def _of_others(finding: Finding, mention: Mention, starts: dict[int, list[tuple[int, Finding]]]) -> set[str]:
+    """The words of another condition are no detail of this one: whether the two share a code is for `combinations`."""
+    others = (
+        other for _, other in starts.get(mention.sentence, ()) if other is not finding and not other.overlaps(mention)
+    )
+    return {term for other in others for term in other.terms}
+
+
+def _is_about(sheet: Worksheet, sentence: int, telling: set[str]) -> bool:
+    """Whether it speaks of "the" condition, or of "her" one."""
+    words = sheet.note.tokens.words
+    after_a_determiner = (token + 1 for token in sheet.tokens_of(sentence) if words[token] in _REFERS_BACK)
+    return any(telling & sheet.terms_in(range(token, token + 1)) for token in after_a_determiner)
+
+
+def with_broader_terms(sheet: Worksheet, details: set[str]) -> frozenset[str]:
+    terms_of = sheet.lookup.terms_of
+    wholes = [
+        whole
+        for whole, parts in tables_for(sheet.system.name).broader
+        if any(terms_of(part) <= details for part in parts)
+    ]
+    return frozenset(details).union(*map(terms_of, wholes))
 
 
 def _is_a_subject(sheet: Worksheet, finding: Finding) -> bool:
@@ -73,6 +133,7 @@ def _unclaimed_sentences(sheet: Worksheet, claimed: set[int]) -> dict[int, froze
         if len(tokens) <= LONGEST_ELABORATION and section not in (
             Section.INSTRUCTIONS,
             Section.MEDICATIONS,
+            Section.PROCEDURES,
             Section.FINDINGS,
         ):
             unclaimed[sentence] = sheet.terms_in(tokens)
@@ -93,7 +154,8 @@ def _own_part(sheet: Worksheet, mention: Mention, others: Sequence[int]) -> rang
     start = max(tokens.start, mention.first - LONGEST_ELABORATION)
     stop = min(tokens.stop, mention.last + LONGEST_ELABORATION)
     breaks = [token for token in range(start, stop) if words[token] in _BETWEEN_ITEMS]
-    start = max((token for token in breaks if token < mention.first), default=start)
+    if any(first < mention.first for first in others):
+        start = max((token for token in breaks if token < mention.first), default=start)
     next_break = min((token for token in breaks if token > mention.last), default=stop)
     if later := [first for first in others if first > next_break]:
         stop = max(token for token in breaks if token < min(later))
@@ -122,9 +184,22 @@ def _by_wording(sheet: Worksheet, finding: Finding) -> Wording | None:
         is_sibling = system.category(wording.code) == system.category(finding.code)
         shares = sheet.lookup.weight(wording.terms & finding.terms)
         says_more = wording.terms > finding.terms or (is_sibling and is_vague and shares >= own_weight / 3)
+        is_device = (
+            sheet.has_role(wording.code, "complication") and sheet.has_role(finding.code, "injury") and shares > 0
+        )
+        says_more |= is_device
+        says_more &= wording.doubt < MOST_DOUBT
         if says_more and _may_follow(sheet, finding.code, wording.code):
             fuller.append(wording)
-    best = max(fuller, key=lambda wording: wording.weight - DOUBT_WEIGHT * wording.doubt, default=None)
+    best = max(
+        fuller,
+        key=lambda wording: (
+            wording.weight
+            - DOUBT_WEIGHT * wording.doubt
+            + COMPLICATION_WEIGHT * sheet.has_role(wording.code, "complication")
+        ),
+        default=None,
+    )
     return best if best and best.code != finding.code else None
 
 

@@ -55,7 +55,7 @@ def code_drugs(sheet: Worksheet) -> None:
             for code in drug.codes(sheet.system, Intent.ADVERSE_EFFECT):
                 says = "The effect is coded first, and then the drug, since it was taken as prescribed."
                 cause = sheet.add(plainest_leaf(sheet.system, code), effect.probability, [mention], "drug-effect", says)
-                cause.reported_with = effect
+                cause.reported_with = effect if effect.code else None
         if _is_long_term(sheet, drug, mention) and sheet.is_summary:
             sheet.add(
                 sheet.code_for(drug.kind),

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 from coding_app.engine.reading import Section
 from coding_app.engine.results import Citation
 
+_RETELLING = {Section.PRESENT_ILLNESS, Section.PROCEDURES, Section.MEDICATIONS, Section.INSTRUCTIONS}
+
 
 class Mention(NamedTuple):
     """`first` and `last` are tokens, both included."""
@@ -16,6 +18,9 @@ class Mention(NamedTuple):
     section: Section
     is_past: bool = False
     is_uncertain: bool = False
+
+    def overlaps(self, other: "Mention") -> bool:
+        return self.first <= other.last and other.first <= self.last
 
 
 class Wording(NamedTuple):
@@ -64,6 +69,7 @@ class Finding:
     mentions: list[Mention]
     terms: frozenset[str] = frozenset()
     details: frozenset[str] = frozenset()
+    is_everyday: bool = False  # Whether it was named by a term of the everyday list.
     citations: list[Citation] = field(default_factory=list)
     reported_with: "Finding | None" = None  # The condition that this is one more code for.
     precedence: float = 0.0  # Its claim to be the principal diagnosis, from rules of sequence.
@@ -83,7 +89,9 @@ class Finding:
 
     @property
     def is_past(self) -> bool:
-        return all(mention.is_past for mention in self.mentions)
+        """Said to be past, and not named again as a diagnosis or in the course of this stay."""
+        current = {mention.section for mention in self.mentions if not mention.is_past}
+        return any(mention.is_past for mention in self.mentions) and current <= _RETELLING
 
     def overlaps(self, other: Mention) -> bool:
-        return any(own.first <= other.last and other.first <= own.last for own in self.mentions)
+        return any(map(other.overlaps, self.mentions))

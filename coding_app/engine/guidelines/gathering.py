@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from coding_app.engine.guidelines.findings import Finding, Match, Mention, Wording
+from coding_app.engine.guidelines.findings import Finding, Match, Mention
 from coding_app.engine.guidelines.worksheet import SURE, WRONG, Worksheet
 from coding_app.engine.reading import Section
+from coding_app.terminology.book import NoteKind, names_code
 
-CLOSE = 0.7  # A wording whose words stand this close together counts for all that it says.
 LEAST_CLOSENESS = 0.5
+LEAST_FORMAL_CLOSENESS = 0.8  # In running prose, a title's words come near each other by chance.
 LEAST_OWN_SHARE = 0.35  # Of a wording's weight, which no better one may have taken.
 HISTORY_WEIGHT = 0.5
 DOUBT_WEIGHT = 8
@@ -28,9 +29,11 @@ DOCUMENTED = {
     Section.MEDICATIONS: (0.4, 0.25),
     Section.INSTRUCTIONS: (0.35, 0.15),
 }
-ELSEWHERE = (0.45, 0.35)
-UNLISTED = 0.8  # What is left of that for a passing illness that the physician's own list leaves out.
+ELSEWHERE = (0.65, 0.45)
+UNLISTED = 0.7  # What is left of that for a passing illness that the physician's own list leaves out.
 REPEATED = 0.12  # Added for one that is named again.
+MANAGED = 0.2  # And for one that was treated, or that changed the course of the stay.
+FORMAL = 0.8  # For one that is unlisted, and not among the conditions that hospitals commonly code.
 UNCERTAIN = 0.75  # Unless it is among the discharge diagnoses, where it is coded as if established.
 # A wording that the ranker thinks this likely is trusted in full, and one that it rules out this much.
 TRUSTED_FROM, LEAST_TRUST = 0.3, 0.5
@@ -43,7 +46,7 @@ _MOTHER = re.compile(
     re.I,
 )
 _PREGNANT_NOW = re.compile(
-    r"\b(pregnant|(?<!ectopic )pregnancy(?! test)|gestation(al)?|gravidarum|postpartum|antepartum|labor|undelivered|\d weeks)\b",
+    r"\b(pregnant|(?<!ectopic )pregnancy(?! test)|gestation(al)?|gravidarum|postpartum|antepartum|labor|undelivered|\d+ weeks)\b",
     re.I,
 )
 _AT_WEEKS = re.compile(r"\bat \d\d?( \d/7)? weeks\b", re.I)
@@ -52,6 +55,11 @@ _AS_MOTHER = re.compile(
 )
 _DELIVERED = re.compile(r"\b(delivered|delivery|ces[ae]r[ei]an|c-section|N?SVD|liveborn|viable (\w+ )?infant)\b", re.I)
 _UNDELIVERED = re.compile(r"\b(undelivered|antepartum)\b", re.I)
+_MANAGED = re.compile(
+    r"\b(treated|treatment|developed|complicated|marked by|diagnosed|requir\w+|started on|placed on|managed|management|admitted|repaired|repleted|replaced|ruled in)\b",
+    re.I,
+)
+_ACCIDENT = re.compile(r"\b(trauma\w*|accident|collision|crash|severed|saw|machine\w*|blast)\b", re.I)
 _TRAUMA = re.compile(
     r"\b(fell|falls?|injur\w+|trauma\w*|accident|collision|crash|MV[AC]|assault\w*|struck|fractur\w+|broke\w*|lacerat\w+"
     r"|contus\w+|sprain\w*|burns?|bite|bitten|wound|tear|torn|dislocat\w+|concussion|foreign body|stab\w*|gunshot)\b",
@@ -80,21 +88,21 @@ def _is_obstetric(sheet: Worksheet) -> bool:
 def gather(sheet: Worksheet, matches: Sequence[Match]) -> None:
     """Each stretch of words goes to the wording that says most of it, and each code's stretches make its finding."""
     has_trauma = sheet.says(_TRAUMA) is not None
-    taken: set[tuple[int, str]] = set()
+    taken: dict[int, list[Match]] = {}  # By sentence.
     for match in sorted(matches, key=_merit, reverse=True):
         wording, mention = match.wording, match.mention
-        if objection := _objection(sheet, wording, has_trauma):
+        if objection := _objection(sheet, match, has_trauma):
             sheet.set_aside.setdefault(wording.code, (WRONG, sheet.cite(*objection)))
             continue
-        free = frozenset(
-            term for term in wording.terms if (mention.sentence, term) not in taken or _is_apart(sheet, mention)
-        )
-        if match.closeness < LEAST_CLOSENESS or sheet.lookup.weight(free) <= LEAST_OWN_SHARE * wording.weight:
+        beside = taken.setdefault(mention.sentence, [])
+        rivals = [other for other in beside if other.mention.overlaps(mention) and other.wording.terms & wording.terms]
+        if not _stands(sheet, match, rivals):
             continue
-        taken |= {(mention.sentence, term) for term in wording.terms}
+        beside.append(match)
         finding = sheet.findings.setdefault(wording.code, Finding(wording.code, match.probability, []))
         finding.mentions = sorted({*finding.mentions, mention})
         finding.terms = max(finding.terms, wording.terms, key=sheet.lookup.weight)
+        finding.is_everyday |= wording.doubt == 0
     for finding in sheet.findings.values():
         sheet.set_aside.pop(finding.code, None)
         if sheet.is_summary:
@@ -113,16 +121,34 @@ def lasts(sheet: Worksheet, code: str) -> bool:
     )
 
 
-def _is_apart(sheet: Worksheet, mention: Mention) -> bool:
-    return not any(finding.overlaps(mention) for finding in sheet.findings.values())
+def _stands(sheet: Worksheet, match: Match, rivals: Sequence[Match]) -> bool:
+    """`rivals` have taken some of its words."""
+    wording, mention = match.wording, match.mention
+    is_formal_aside = wording.doubt > 0 and mention.section != Section.DISCHARGE_DIAGNOSES
+    if match.closeness < (LEAST_FORMAL_CLOSENESS if is_formal_aside else LEAST_CLOSENESS):
+        return False
+    if not rivals:
+        return True
+    # In "renal and hepatic failure" one word serves two conditions.
+    own = wording.terms.difference(*(rival.wording.terms for rival in rivals))
+    is_shared = "and" in sheet.note.tokens.words[mention.first : mention.last] and wording.doubt == 0
+    if is_shared and sheet.lookup.weight(own) > LEAST_OWN_SHARE * wording.weight:
+        return True
+    return wording.doubt == 0 and len(rivals) == 1 and _asks_for(sheet, rivals[0].wording.code, wording.code)
+
+
+def _asks_for(sheet: Worksheet, code: str, other: str) -> bool:
+    """Whether a code wants the other beside it."""
+    if sheet.has_role(code, "ulcer stage"):
+        return sheet.has_role(other, "pressure ulcer")
+    notes = sheet.book.notes(code, NoteKind.USE_ADDITIONAL)
+    return any(names_code(note, other) for note in notes if "-" not in note.code)
 
 
 def _merit(match: Match) -> float:
     wording = match.wording
     says = wording.weight + HISTORY_WEIGHT * wording.is_history
-    return (
-        says * min(1, match.closeness / CLOSE) ** 3 + match.closeness + match.probability - DOUBT_WEIGHT * wording.doubt
-    )
+    return says * match.closeness**3 + match.closeness + match.probability - DOUBT_WEIGHT * wording.doubt
 
 
 def _of_another_patient(sheet: Worksheet, code: str) -> bool:
@@ -131,17 +157,32 @@ def _of_another_patient(sheet: Worksheet, code: str) -> bool:
     return sheet.has_role(code, "newborn") and not sheet.is_newborn
 
 
-def _objection(sheet: Worksheet, wording: Wording, has_trauma: bool) -> tuple[str, str] | None:
-    code = wording.code
+def _objection(sheet: Worksheet, match: Match, has_trauma: bool) -> tuple[str, str] | None:
+    wording, code = match.wording, match.wording.code
     if _of_another_patient(sheet, code):
         return "other-patient", "This code is only for a pregnant patient or a newborn, as the case may be."
     if sheet.has_role(code, "injury", "accident") and not has_trauma:
         return "external-cause", "The note tells of no injury."
+    if sheet.system.title(code).lower().count("traumatic amputation") and not sheet.says(_ACCIDENT):
+        return "external-cause", "The note tells of no accident."
+    named = sheet.book.drugs.get(
+        " ".join(sheet.note.tokens.words[max(0, match.mention.first - 1) : match.mention.last + 1])
+    )
+    if named and not sheet.system.scheme.is_supplementary(code):
+        return "one-code", "These words name a drug."
     if sheet.has_role(code, "by drug") and sheet.book.drugs["aspirin"].cells:
         return "drug-effect", "A drug's code needs a stated poisoning or adverse effect, and depends on the intent."
-    if wording.is_history and wording.doubt > 0 and sheet.has_role(code, "history"):
-        if not sheet.has_role(code, "history of cancer"):
-            return "history", "An illness in the history is coded as itself while it lasts."
+    is_formal = wording.doubt > 0  # And not an everyday term.
+    is_past_illness = sheet.has_role(code, "history") and not sheet.has_role(code, "history of cancer")
+    if is_formal and wording.is_history and is_past_illness:
+        return "history", "An illness in the history is coded as itself while it lasts."
+    if (
+        is_formal
+        and sheet.is_summary
+        and sheet.has_role(code, "encounter", "activity")
+        and not (match.mention.section == Section.DISCHARGE_DIAGNOSES and len(wording.terms) > 2)
+    ):
+        return "encounter", "This code gives the reason for a visit, and is not for what was merely done or said in it."
     return None
 
 
@@ -160,5 +201,10 @@ def _as_documented(sheet: Worksheet, finding: Finding) -> float:
             probability *= UNLISTED
         if len(finding.sentences) > 1:
             probability = min(SURE, probability + REPEATED)
+        in_course = [mention.sentence for mention in finding.mentions if mention.section == Section.HOSPITAL_COURSE]
+        if sheet.says(_MANAGED, in_course):
+            probability = min(SURE, probability + MANAGED)
+        if not finding.is_everyday:
+            probability *= FORMAL
     trust = LEAST_TRUST + (1 - LEAST_TRUST) * min(1, finding.probability / TRUSTED_FROM) ** 0.5
     return probability * trust

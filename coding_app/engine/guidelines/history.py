@@ -19,6 +19,8 @@ _UNDER_TREATMENT = re.compile(
     r"\b(on|receiving|undergoing|currently|ongoing) (\w+ )?(chemo\w*|radiation|therapy|treatment)|metasta|recurren|spread",
     re.I,
 )
+NEAR = 30  # Characters.
+_REMOTE = re.compile(r"\b(distant|remote|childhood|as a child|resolved)\b", re.I)
 _TOBACCO = re.compile(r"\b(smok(?:er|es|ed|ing)|tobacco|cigarettes?|pack[- ]years?|packs? (?:per|a) day|ppd)\b", re.I)
 _GIVEN_UP = re.compile(
     r"\b(quit|former|stopped|ex-?smoker|ex|past history|used to|gave up|remote|previous(ly)?|prior)\b", re.I
@@ -44,17 +46,17 @@ def date_cancers(sheet: Worksheet) -> None:
 
 def date_illnesses(sheet: Worksheet) -> None:
     for finding in list(sheet.findings.values()):
-        if sheet.is_summary and finding.is_past and not lasts(sheet, finding.code):
+        is_remote = all(
+            _REMOTE.search(sheet.text_before(each)[-NEAR:] + sheet.text_after(each)[:NEAR]) for each in finding.mentions
+        )
+        is_over = is_remote and not sheet.system.scheme.is_supplementary(finding.code)
+        if sheet.is_summary and finding.is_past and (is_over or not lasts(sheet, finding.code)):
             _make_history(sheet, finding, min(finding.probability, HISTORY_PROBABILITY))
     for history in sheet.with_role("history"):
         for finding in sheet.likely():
-            if (
-                finding is not history
-                and finding.terms == history.terms
-                and not sheet.has_role(finding.code, "history")
-            ):
-                if history.is_listed or not finding.is_listed and Section.HISTORY in history.sections:
-                    sheet.drop(finding, "history", "The note gives this as past.", UNLIKELY)
+            is_the_same = finding.terms == history.terms and not sheet.has_role(finding.code, "history")
+            if is_the_same and not finding.is_listed and Section.ADMISSION_DIAGNOSES not in finding.sections:
+                sheet.drop(finding, "history", "The note gives this as past.", UNLIKELY)
 
 
 def code_tobacco(sheet: Worksheet) -> None:

@@ -62,6 +62,7 @@ def code_treatment_visit(sheet: Worksheet) -> None:
 
 
 def _code_sites(sheet: Worksheet, spread: Mention, tokens: range) -> None:
+    placed = []
     secondary = sheet.lookup.terms_of("secondary malignant neoplasm metastasis")
     for site in _sites(sheet, tokens):
         terms = sheet.terms_in(site) - secondary
@@ -74,19 +75,24 @@ def _code_sites(sheet: Worksheet, spread: Mention, tokens: range) -> None:
             wordings, key=lambda wording: (sheet.lookup.weight(wording.terms & terms), -wording.doubt), default=None
         )
         if best is None:
-            return
+            break
         mention = sheet.mention(site.start, site.stop - 1)
         for primary in sheet.with_role("solid cancer"):
             if primary.overlaps(mention) and len(primary.sentences) == 1 and primary.terms & terms:
                 sheet.drop(primary, "neoplasm", "The cancer spread to this site, and did not begin there.")
         probability = SURE if spread.section == Section.DISCHARGE_DIAGNOSES else 0.75
-        sheet.add(
-            plainest_leaf(sheet.system, best.code),
-            probability,
-            [mention],
-            "neoplasm",
-            "The cancer has spread to this site.",
+        placed.append(
+            sheet.add(
+                plainest_leaf(sheet.system, best.code),
+                probability,
+                [mention],
+                "neoplasm",
+                "The cancer has spread to this site.",
+            )
         )
+    for other in sheet.with_role("secondary cancer") if placed else ():
+        if other.overlaps(spread) and not any(citation.rule == "neoplasm" for citation in other.citations):
+            sheet.drop(other, "neoplasm", "The cancer began at this site, and did not spread to it.")
 
 
 def _sites(sheet: Worksheet, tokens: range) -> Iterator[range]:

@@ -16,6 +16,7 @@ class Tables:
         self.sources = {rule: sections[column] for rule, *sections in read_rows(__package__, "rules.txt")}
         self.codes = {role: codes[column].strip("-") for role, *codes in read_rows(__package__, "codes.txt")}
         self.ranges = {role: CodeRanges(codes) for role, codes in self.codes.items()}
+        self.broader = [(whole, parts.split(";")) for whole, parts in read_rows(__package__, "broader.txt")]
         self.mechanisms = [(row[column], _pattern(row[-1])) for row in read_rows(__package__, "mechanisms.txt", 3)]
 
 

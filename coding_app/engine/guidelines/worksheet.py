@@ -18,6 +18,8 @@ LIKELY = 0.5
 SURE = 0.9  # For a code that a rule calls for outright.
 UNLIKELY = 0.3  # For one that a coder would leave out: it is ranked low, and not dropped.
 WRONG = 0.08  # For one that another code takes the place of.
+LONGEST_LEAD_IN = 30  # Tokens.
+_PROSE = frozenset({"patient", "he", "she", "we", "will", "was", "were"})
 NEAR, LONGEST_SENTENCE = 120, 2000  # Characters.
 
 
@@ -54,7 +56,9 @@ class Worksheet:
         return any(code in ranges[role] for role in roles)
 
     def is_symptom(self, code: str) -> bool:
-        return self.system.chapter(code) == self.system.scheme.symptom_chapter
+        return self.system.chapter(code) == self.system.scheme.symptom_chapter or self.has_role(
+            code, "symptom elsewhere"
+        )
 
     def likely(self, *roles: str) -> list[Finding]:
         """The findings that would be coded as things stand: all of them, or those with one of these roles."""
@@ -123,7 +127,11 @@ class Worksheet:
     def mention(self, first: int, last: int) -> Mention:
         note = self.note
         is_past = bool(note.facts.time[first] == Time.PAST)
-        return Mention(first, last, int(note.sentences[first]), SECTIONS[note.sections[first]], is_past)
+        sentence, section = int(note.sentences[first]), SECTIONS[note.sections[first]]
+        before = note.tokens.words[max(self.tokens_of(sentence).start, first - LONGEST_LEAD_IN) : first]
+        if section == Section.DISCHARGE_DIAGNOSES and not _PROSE.isdisjoint(before):
+            section = Section.HOSPITAL_COURSE  # The remarks under an item of the list are not on the list.
+        return Mention(first, last, sentence, section, is_past)
 
     def tokens_of(self, sentence: int) -> range:
         return range(bisect_left(self._sentences, sentence), bisect_right(self._sentences, sentence))

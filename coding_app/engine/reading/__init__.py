@@ -1,7 +1,7 @@
 """Reading a note: its tokens, sections and sentences, and what it says about each thing that it names."""
 
 from coding_app.engine.reading.cues import words
-from coding_app.engine.reading.english import english_words
+from coding_app.engine.reading.english import english_words, everyday_english
 from coding_app.engine.reading.facts import Assertion, Certainty, Facts, Time
 from coding_app.engine.reading.note import SECTIONS, ParsedNote, read_note
 from coding_app.engine.reading.phrase_book import PhraseBook
@@ -23,6 +23,7 @@ __all__ = [
     "Vocabulary",
     "as_word",
     "english_words",
+    "everyday_english",
     "places_of",
     "read_note",
     "stem",

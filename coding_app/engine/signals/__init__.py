@@ -5,7 +5,7 @@ from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Resour
 from coding_app.engine.signals.table import SIGNALS, Panel, prepare_signals
 from coding_app.engine.signals.tally import Tally
 from coding_app.engine.signals.topics import TopicOpinion, TopicSignal, telling_words
-from coding_app.engine.signals.wording.building import lexicon_for
+from coding_app.engine.signals.wording.building import build_lexicon, lexicon_for
 from coding_app.engine.signals.wording.lexicon import Lexicon
 from coding_app.engine.signals.wording.mentions import CLEARLY, Mentions
 from coding_app.engine.signals.wording.signal import (
@@ -41,6 +41,7 @@ __all__ = [
     "WordingOpinion",
     "WordingResources",
     "WordingSignal",
+    "build_lexicon",
     "lexicon_for",
     "prepare_signals",
     "telling_words",

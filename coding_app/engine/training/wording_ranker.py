@@ -14,7 +14,14 @@ import numpy as np
 from coding_app.encounter import Case
 from coding_app.engine.boosting import Examples, fit_rankers
 from coding_app.engine.reading import read_note
-from coding_app.engine.signals import RANKER_FILE, ObservedChart, WordingResources, WordingSignal, lexicon_for
+from coding_app.engine.signals import (
+    RANKER_FILE,
+    ObservedChart,
+    WordingResources,
+    WordingSignal,
+    build_lexicon,
+    lexicon_for,
+)
 from coding_app.terminology import CodeSystem, load_code_system
 
 # Each feature, and whether more of it may only raise (1) or only lower (-1) the probability.
@@ -53,9 +60,12 @@ FOLDS = 4
 
 
 def fit_wording_ranker(cases: Sequence[Case], system: CodeSystem) -> str:
-    signal = WordingSignal(system, WordingResources(lexicon_for(system), ranker=""))
+    """One ranker serves with the Index and without it, so each chart is read each way."""
+    lexicons = (lexicon_for(system), build_lexicon(system, with_index=False))
+    signals = [WordingSignal(system, WordingResources(lexicon, ranker="")) for lexicon in lexicons]
     no_words = ObservedChart(np.zeros(0, dtype=np.int32))
-    wordings = [signal.observe(read_note(case.text), no_words).worded for case in cases]
+    wordings = [signal.observe(read_note(case.text), no_words).worded for case in cases for signal in signals]
+    cases = [case for case in cases for _ in signals]
     strong = np.concatenate([wording.nodes[wording.features["quality"] > 0.4] for wording in wordings])
     code_weights = np.maximum(1, np.bincount(strong, minlength=len(system))) ** -0.75
     random = np.random.default_rng(0)
@@ -65,7 +75,9 @@ def fit_wording_ranker(cases: Sequence[Case], system: CodeSystem) -> str:
         rows = system.leaves[wording.nodes] & (wording.features["is_denied"] == 0)
         features, nodes = {name: wording.features[name][rows] for name in DIRECTIONS}, wording.nodes[rows]
         is_true = np.isin(nodes, [system.index[code] for code in case.codes if code in system])
-        part = Examples.of(features, np.zeros(len(nodes)), is_true, np.ones(len(nodes)), number % FOLDS, random)
+        part = Examples.of(
+            features, np.zeros(len(nodes)), is_true, np.ones(len(nodes)), number // len(signals) % FOLDS, random
+        )
         part.weight = np.where(features["quality"] > 0.4, code_weights[nodes], 1)
         parts.append(part)
     return fit_rankers(

@@ -1,7 +1,7 @@
 """The words for each code, and the search through them."""
 
 from coding_app.terminology.book.code_book import CodeBook
-from coding_app.terminology.book.contents import NoteKind
+from coding_app.terminology.book.contents import NoteKind, TabularNote
 from coding_app.terminology.book.drugs import Drug, Intent
 from coding_app.terminology.book.library import book_digest
 from coding_app.terminology.book.search import search_codes
@@ -15,8 +15,8 @@ from coding_app.terminology.book.synonyms import (
     plainest_leaf,
     sourced_wordings,
 )
-from coding_app.terminology.book.tabular import names_code
-from coding_app.terminology.book.words import GLUE, vague_marks
+from coding_app.terminology.book.tabular import names_code, notes_for
+from coding_app.terminology.book.words import GLUE, vague_marks, vagueness
 
 __all__ = [
     "GLUE",
@@ -28,12 +28,15 @@ __all__ = [
     "Intent",
     "NoteKind",
     "Source",
+    "TabularNote",
     "book_digest",
     "data_rows",
     "everyday_wordings",
     "names_code",
+    "notes_for",
     "plainest_leaf",
     "search_codes",
     "sourced_wordings",
     "vague_marks",
+    "vagueness",
 ]

@@ -20,6 +20,8 @@ BEHAVIOURS = ("malignant neoplasm", "secondary malignant neoplasm", "carcinoma i
 _UNSAID = re.compile(r"\b(?:by (?:site|type)|site|traumatic$|NEC|NOS|meaning)\b")
 # These subterms stand for whatever is not listed beside them, so no note has their words.
 _RESIDUAL = re.compile(r"(?:other )?specified|other\b|conditions?\b|any\b", re.IGNORECASE)
+_EPONYM = re.compile(r"([\w-]+'s?) (?:disease|syndrome)")  # It is often named by the person alone.
+SHORTEST_EPONYM = 8
 # Their codes come from the guidelines, and not from a term alone.
 _LEFT_TO_RULES = ("Long-term", "Poisoning", "Neoplasm", "Outcome", "Body", "Weeks")
 
@@ -76,6 +78,8 @@ def _as_written(path: Key, is_status: bool) -> Key:
     main, rest = _forms(path[0])[0].lower(), path[1:]
     if main == "status" and is_status and rest:
         return (f"history of {rest[0]}", *rest[1:])
+    if eponym := _EPONYM.fullmatch(main):
+        return (eponym[1], *rest) if len(eponym[1]) >= SHORTEST_EPONYM else path
     if main == "presence":
         return rest if len(rest) > 1 else ()
     if main.startswith("history"):

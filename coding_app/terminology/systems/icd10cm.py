@@ -73,7 +73,10 @@ class Icd10cm(DottedScheme):
         return frozenset(map(self.spell, marked_chronic("CCIR_v2023-1.csv")))
 
     def is_supplementary(self, code: str) -> bool:
-        return code[0] in "VWXYZ"
+        return code.startswith(("V", "W", "X", "Y", "Z"))
+
+    def diabetes_code(self, code: str, is_type_one: bool, is_uncontrolled: bool) -> str:
+        return ("E10" if is_type_one else "E11") + code[3:]
 
     def extension(self, code: str) -> str:
         return code[-1] if len(code) == FULL_LENGTH else ""

@@ -67,7 +67,12 @@ class Icd9cm(DottedScheme):
         return 4 if code.startswith("E") else 3
 
     def is_supplementary(self, code: str) -> bool:
-        return code[0] in "VE"
+        return code.startswith(("V", "E"))
+
+    def diabetes_code(self, code: str, is_type_one: bool, is_uncontrolled: bool) -> str:
+        """The fifth digit is odd for type 1, and 2 or 3 if uncontrolled, as ketoacidosis is by definition."""
+        is_uncontrolled |= code.startswith("250.1")
+        return f"{code[:-1]}{2 * is_uncontrolled + is_type_one}"
 
     def is_procedure(self, raw: str, codes: Container[str]) -> bool:
         return bool(_PROCEDURE.fullmatch(raw)) and f"0{raw}" not in codes

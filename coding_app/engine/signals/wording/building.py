@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coding_app.common.caching import cached
 from coding_app.engine.archive import read_archive, write_archive
+from coding_app.engine.reading import english_words, everyday_english, stem
 from coding_app.engine.signals.wording.lexicon import MOST_TERMS, Lexicon
 from coding_app.engine.signals.wording.terms import Normaliser
 from coding_app.engine.signals.wording.titles import Requirement, phrasings
@@ -50,12 +51,12 @@ def lexicon_for(system: CodeSystem) -> Lexicon:
     )
 
 
-def build_lexicon(system: CodeSystem) -> Lexicon:
+def build_lexicon(system: CodeSystem, *, with_index: bool = True) -> Lexicon:
     normaliser = Normaliser(
         {short: meaning for short, meaning in data_rows("abbreviations.txt")},  # noqa: C416
         {variant.strip(): usual for usual, listed in data_rows("paraphrases.txt") for variant in listed.split(";")},
     )
-    phrases, titles = _gather(system, normaliser)
+    phrases, titles = _gather(system, normaliser, with_index)
 
     # Counting categories, not codes, keeps a term from looking common only because its codes have many digits.
     spread = Counter(
@@ -107,11 +108,20 @@ def build_lexicon(system: CodeSystem) -> Lexicon:
     )
 
 
+def _is_for_notes(system: CodeSystem, code: str, wording: str) -> bool:
+    """The Index's terms for an encounter or a cause are those of a coder who already knows that there is one."""
+    if wording.endswith(("'s", "'")) and wording.lower().rpartition("'")[0] in english_words():
+        return False  # A common surname.
+    return not system.scheme.is_supplementary(code) or wording.startswith(("history of", "family history of"))
+
+
 def _gather(
-    system: CodeSystem, normaliser: Normaliser
+    system: CodeSystem, normaliser: Normaliser, with_index: bool
 ) -> tuple[dict[Phrase, dict[int, Quality]], list[frozenset[str]]]:
     """Each phrase with the codes that it may mean, and the terms of each code's own title."""
     too_general = frozenset(normaliser.names(TOO_GENERAL))
+
+    everyday = frozenset(map(stem, everyday_english()))
 
     @cache
     def parsed(wording: str) -> list[tuple[Phrase, bool, bool]]:
@@ -122,9 +132,15 @@ def _gather(
 
     phrases: dict[Phrase, dict[int, Quality]] = {}
     for code, wording, source in sourced_wordings(system):
+        is_indexed = source in (Source.INDEX, Source.REFERRED)
+        if is_indexed and not (with_index and _is_for_notes(system, code, wording)):
+            continue
         node = system.index[code]
         for phrase, is_part, is_residual in parsed(wording)[: 1 if source == Source.EVERYDAY else None]:
             is_fragment = len(phrase[1]) == 1 and (is_part and " of " in wording or len(min(phrase[1])) < 3)
+            is_plain_english = len(phrase[1]) == 1 and phrase[1] <= everyday  # Such as "well", for Wells' syndrome.
+            if (is_indexed and is_part) or (is_plain_english and source not in (Source.EVERYDAY, Source.TITLE)):
+                continue
             if not phrase[1] <= too_general and (source == Source.EVERYDAY or not is_fragment):
                 quality = (is_part, is_residual, SOURCE_DOUBT[source], source)
                 nodes = phrases.setdefault(phrase, {})
