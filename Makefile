@@ -1,5 +1,5 @@
 # Each target sets up .venv first. Options: `make run PORT=8001`, `make test TESTS=tests/jobs`,
-# `make bench BENCHMARKS=server`.
+# `make bench BENCHMARKS=server`. `make run REFERENCES=DIR` takes the code books from a folder.
 
 PYTHON ?= python3
 PORT ?= 8000
@@ -11,7 +11,9 @@ PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --m
 .PHONY: run test test-slow test-postgres lint bench constraints
 .PRECIOUS: $(VENV)/installed%
 
+# The product runs without its references, so a failure to fetch them is told and passed over.
 run: $(VENV)/installed
+	@$(BIN)/python manage.py fetch_references $(if $(REFERENCES),--from "$(REFERENCES)") || [ $$? -eq 1 ]
 	@exec $(BIN)/python manage.py serve --demo --port $(PORT)
 
 test: $(VENV)/installed-dev

@@ -1,16 +1,19 @@
 """Fixtures for all tests. The cast: `coder`, `other_coder`, `auditor` and `admin`, all with PASSWORD."""
 
+import io
 import os
 from functools import cache
 from pathlib import Path
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tests.support import PASSWORD
+from tests.support.encoders import SpellingEncoder, write_stub
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -57,6 +60,40 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("../shared, with the public corpora and sample files, is not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def references_cache(shared):
+    """A second lasting cache folder, with the code books and the encoder. The first use downloads the encoder."""
+    folder = Path(os.environ["CODER_CACHE_DIR"]) / "with-references"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CODER_CACHE_DIR", str(folder))
+        call_command("fetch_references", "--from", shared / "codebook", stdout=io.StringIO())
+    return folder
+
+
+@pytest.fixture
+def with_references(references_cache, monkeypatch):
+    """For slow tests. The references are installed once a session, and only the test that asks sees them."""
+    monkeypatch.setenv("CODER_CACHE_DIR", str(references_cache))
+    return references_cache
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """A cache folder of the test's own. Load any code set before asking for it, or that is derived again."""
+    monkeypatch.setenv("CODER_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def stub_encoder(empty_cache, tmp_path, monkeypatch):
+    """`stub_encoder()` installs, in an empty cache, an encoder that knows spelling and not meaning."""
+    from coding_app.engine.signals import install_encoder
+
+    monkeypatch.setattr("coding_app.engine.signals.meaning.encoder.Encoder", SpellingEncoder)
+    monkeypatch.setattr("coding_app.operations.references.encoders.Encoder", SpellingEncoder)
+    return lambda: install_encoder("stub", *write_stub(tmp_path / "stub"))
 
 
 @pytest.fixture

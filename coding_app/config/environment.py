@@ -20,6 +20,7 @@ VARIABLES = (
     "CODER_CACHE_DIR",
     "CODER_CODE_SYSTEM",
     "CODER_DATA_DIR",
+    "CODER_ENCODER",
     "CODER_IDLE_MINUTES",
     "CODER_JOB_TIMEOUT_SECONDS",
     "CODER_LOCKOUT_ATTEMPTS",
@@ -65,6 +66,11 @@ def whole_number(name: str, *, default: int, least: int, most: int) -> int:
 
 def code_system() -> str:
     return choice("CODER_CODE_SYSTEM", CODE_SYSTEMS)
+
+
+def encoder() -> str:
+    """A name on the model hub, or a folder. Empty for the default. Only `fetch_references` reads it."""
+    return os.environ.get("CODER_ENCODER", "").strip()
 
 
 def time_zone() -> str:

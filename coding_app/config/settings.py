@@ -14,6 +14,7 @@ environment.refuse_misspelt_names()
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = environment.make_private(data_dir())
 CODE_SYSTEM = environment.code_system()
+ENCODER = environment.encoder()
 
 DEBUG = False  # Django's debug page would show notes.
 SECRET_KEY = environment.secret_key(DATA_DIR)

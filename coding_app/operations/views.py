@@ -23,6 +23,8 @@ from coding_app.jobs.models import Job, Worker
 from coding_app.operations import erasure, health
 from coding_app.operations.forms import ErasureForm
 from coding_app.operations.metrics import exposition
+from coding_app.operations.references import missing_references
+from coding_app.registry.needs import unmet_need
 from coding_app.registry.services import active_version
 
 FAILURES_SHOWN = 100
@@ -53,11 +55,14 @@ def status(request: HttpRequest) -> HttpResponse:
     if set_aside and "HX-Request" not in request.headers:
         listed = [chart.subject for chart in set_aside]
         record_access(user=current_user(request), action=Action.SEARCH, target="charts set aside", about=listed)
+    model = active_version()
     context = {
         "not_ready": health.not_ready(),
         "database": connection.display_name,
         "broker": settings.BROKER.label,
-        "model": active_version(),
+        "model": model,
+        "unmet_need": unmet_need(model) if model else "",
+        "missing_references": missing_references(),
         "disk_free": free,
         "disk_is_low": free < LOW_DISK_BYTES,
         "queues": health.queue_states(),

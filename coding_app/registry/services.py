@@ -18,6 +18,7 @@ from coding_app.accounts.roles import require_role
 from coding_app.common.errors import InputError
 from coding_app.engine.results import Thresholds
 from coding_app.registry.models import Activation, ActiveModel, ModelVersion, TrainedOn
+from coding_app.registry.needs import require_references, unmet_need
 from coding_app.registry.signals import active_model_changed
 
 
@@ -125,6 +126,7 @@ def activate(*, actor: User | None, version: ModelVersion, is_rollback: bool = F
     ModelVersion.objects.get(pk=version.pk).require_kept()
     if active.version_id == version.pk:
         return
+    require_references(version)
     Activation.objects.create(version=version, previous_id=active.version_id, actor=actor, is_rollback=is_rollback)
     active.version = version
     active.save()
@@ -147,8 +149,18 @@ def roll_back(*, actor: User | None) -> ModelVersion:
 def activate_starter(version: ModelVersion) -> None:
     """Only if there is no model, or in place of an older starter. An admin's own choice is never overruled."""
     active = _lock_active().version
-    if active is None or (active.is_starter and not version.activations.exists()):
+    if active is None:
         activate(actor=None, version=version)
+    elif active.is_starter and unmet_need(active):
+        activate(actor=None, version=version, is_rollback=True)
+    elif active.is_starter and (not version.activations.exists() or _is_stopgap(active)):
+        activate(actor=None, version=version)
+
+
+def _is_stopgap(version: ModelVersion) -> bool:
+    """Whether the server itself fell back on it, because a better starter's encoder had gone."""
+    latest = version.activations.first()
+    return latest is not None and latest.is_rollback and latest.actor_id is None
 
 
 @transaction.atomic

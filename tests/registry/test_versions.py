@@ -115,7 +115,7 @@ def test_a_full_disk_leaves_neither_a_file_nor_a_version(tiny_model, settings, t
 
 
 def test_the_starter_is_asked_for_once_and_yields_to_an_admins_model(first, tiny_model, monkeypatch):
-    def fit_while_an_admin_activates(system_name, progress):
+    def fit_while_an_admin_activates(system_name, progress, meanwhile):
         services.activate(actor=None, version=first)
         return tiny_model(3)
 

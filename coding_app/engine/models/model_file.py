@@ -7,6 +7,7 @@ of its signal, and a step in `upgrades`. A new signal needs neither.
 
 import zipfile
 import zlib
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +18,7 @@ from coding_app.common.errors import InputError
 from coding_app.engine.archive import NamedKinds, read_archive, read_header, write_archive
 from coding_app.engine.models.model import Model
 from coding_app.engine.models.upgrades import upgrade_model
-from coding_app.engine.signals import SIGNALS, Resources, States
+from coding_app.engine.signals import SIGNALS, MeaningSignal, Resources, States
 
 FORMAT = "hslda-coder-model"
 FORMAT_VERSION = 2
@@ -34,7 +35,15 @@ class IncompatibleModelError(InputError):
 
 def save_model(model: Model, path: Path) -> None:
     versions = {name: SIGNALS[name].version for name in model.signals}
-    write_archive(model, Path(path), {"format": FORMAT, "version": FORMAT_VERSION, "signals": versions})
+    header = {"format": FORMAT, "version": FORMAT_VERSION, "signals": versions}
+    if encoder := _encoder_of(model):
+        header["encoder"] = encoder  # So that what it needs is known without reading it all.
+    write_archive(model, Path(path), header)
+
+
+def _encoder_of(model: Model) -> dict[str, str] | None:
+    meaning = model.signals.get(MeaningSignal.name)
+    return asdict(meaning.encoder) if meaning else None
 
 
 def signal_kinds() -> NamedKinds:
@@ -56,6 +65,8 @@ def load_model(source: Path | str | BinaryIO) -> Model:
         _refuse_if_newer(name, header)
         model = read_archive(Model, source, signal_kinds(), partial(upgrade_model, version=header["version"]))
         _check(model)
+        if header.get("encoder") != _encoder_of(model):
+            raise ValueError("the header names another encoder")
     except (*_DAMAGE, OSError, MemoryError) as error:
         raise CorruptModelError(f"{name} is corrupt, or is not a model file. Copy it again, or retrain.") from error
     return model

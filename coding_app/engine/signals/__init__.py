@@ -1,7 +1,17 @@
 """The sources of opinion about a note's codes, each behind one interface and named in one table."""
 
+from coding_app.engine.signals.meaning.encoder import Encoder
+from coding_app.engine.signals.meaning.library import (
+    EncoderId,
+    MissingEncoderError,
+    encoder_digest,
+    install_encoder,
+    installed_encoder,
+)
+from coding_app.engine.signals.meaning.signal import MEANING_RANKER_FILE, MeaningSignal
+from coding_app.engine.signals.meaning.vectors import target_vectors
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Resources, Signal, States, TrainingChart
-from coding_app.engine.signals.table import SIGNALS, Panel, prepare_signals
+from coding_app.engine.signals.table import SIGNALS, Panel, available_signals, prepare_signals
 from coding_app.engine.signals.tally import Tally
 from coding_app.engine.signals.topics import TopicOpinion, TopicSignal, telling_words
 from coding_app.engine.signals.wording.building import lexicon_for
@@ -18,12 +28,17 @@ from coding_app.engine.signals.wording.titles import Requirement
 
 __all__ = [
     "CLEARLY",
+    "MEANING_RANKER_FILE",
     "RANKER_FILE",
     "SIGNALS",
     "UNWORDED",
+    "Encoder",
+    "EncoderId",
     "Fit",
     "Lexicon",
+    "MeaningSignal",
     "Mentions",
+    "MissingEncoderError",
     "ObservedChart",
     "Opinion",
     "Panel",
@@ -38,7 +53,12 @@ __all__ = [
     "WordingOpinion",
     "WordingResources",
     "WordingSignal",
+    "available_signals",
+    "encoder_digest",
+    "install_encoder",
+    "installed_encoder",
     "lexicon_for",
     "prepare_signals",
+    "target_vectors",
     "telling_words",
 ]

@@ -6,6 +6,8 @@ from coding_app.encounter import Stay
 from coding_app.engine.arrays import Integers
 from coding_app.engine.reading import ParsedNote
 from coding_app.engine.signals.habits import HabitSignal
+from coding_app.engine.signals.meaning.library import installed_encoder
+from coding_app.engine.signals.meaning.signal import MeaningSignal
 from coding_app.engine.signals.phrases import PhraseSignal
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Resources, Signal
 from coding_app.engine.signals.topics import TopicSignal
@@ -14,8 +16,13 @@ from coding_app.engine.signals.words import WordSignal
 from coding_app.terminology import CodeSystem
 
 SIGNALS: dict[str, type[Signal]] = {
-    kind.name: kind for kind in (WordingSignal, HabitSignal, PhraseSignal, TopicSignal, WordSignal)
+    kind.name: kind for kind in (WordingSignal, MeaningSignal, HabitSignal, PhraseSignal, TopicSignal, WordSignal)
 }
+
+
+def available_signals(names: Iterable[str]) -> list[str]:
+    """Those of `names` that a new model can have here. Meaning needs the encoder."""
+    return [name for name in names if name != MeaningSignal.name or installed_encoder()]
 
 
 def prepare_signals(system: CodeSystem, names: Iterable[str]) -> Resources:

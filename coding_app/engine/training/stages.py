@@ -17,7 +17,7 @@ from coding_app.engine.archive import read_archive, read_header, write_archive
 from coding_app.engine.models import FORMAT_VERSION, Model, signal_kinds, upgrade_fit
 from coding_app.engine.parallel import Progress, run_side_by_side
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.signals import SIGNALS, Fit, States, TrainingChart, prepare_signals
+from coding_app.engine.signals import SIGNALS, Fit, States, TrainingChart, available_signals, prepare_signals
 from coding_app.engine.training.corpus import TrainingCorpus, read_corpus, write_corpus
 from coding_app.engine.training.observing import learn_from_notes
 from coding_app.terminology import CodeSystem
@@ -100,7 +100,7 @@ def assemble(workspace: Path, progress: Progress | None = None, *, signals: Sequ
     model = _collect(workspace)
     if not model.settings.uses_signals:
         return model
-    model.signals = prepare_signals(model.system, SIGNALS if signals is None else signals)
+    model.signals = prepare_signals(model.system, available_signals(SIGNALS if signals is None else signals))
     for fit in (model.fit, *model.folds):
         fit.states = States({name: state for name, state in fit.states.items() if name in model.signals})
     learn_from_notes(model, workspace, lambda fraction: progress and progress(fraction, None))

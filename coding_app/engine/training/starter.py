@@ -8,13 +8,21 @@ import numpy as np
 import sampler
 from coding_app.common.caching import cached
 from coding_app.engine.archive import read_header
-from coding_app.engine.models import Model, save_model
+from coding_app.engine.models import Model, load_model, save_model
 from coding_app.engine.reading import Vocabulary
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import TrainingSettings
-from coding_app.engine.signals import Fit, TopicSignal, WordingSignal, prepare_signals
+from coding_app.engine.signals import (
+    Fit,
+    MeaningSignal,
+    TopicSignal,
+    WordingSignal,
+    installed_encoder,
+    prepare_signals,
+    target_vectors,
+)
 from coding_app.terminology import CodeSystem, load_code_system
-from coding_app.terminology.book import INITIAL_ENCOUNTER, WORDING_SOURCES, everyday_wordings
+from coding_app.terminology.book import INITIAL_ENCOUNTER, WORDING_SOURCES, book_digest, everyday_wordings
 
 Progress = Callable[[float, str], object]
 
@@ -24,14 +32,47 @@ STARTER_SIGNALS = (WordingSignal.name, TopicSignal.name)  # Those that need no c
 MOST_TITLES = 16_000
 CODES_PER_CHART = 4
 EVERYDAY_REPEATS = 7  # Codes that have everyday terms are the ones that hospitals use.
+PLAIN_SHARE = 0.3  # Of the time, where the encoder follows.
 THRESHOLDS = Thresholds(missing=0.75, unsupported=0.03)
 
 
-def starter_path(system_name: str, progress: Progress | None = None) -> Path:
-    """The starter's file, fitted now if the cache lacks it."""
+def starter_path(
+    system_name: str, progress: Progress | None = None, meanwhile: Callable[[Path], object] = lambda path: None
+) -> Path:
+    """The file of the best starter that the installed references allow, made now if the cache lacks it.
+
+    The encoder takes minutes over the codes' wordings. Before it starts, `meanwhile` is given a starter without it.
+    """
     report = progress or (lambda fraction, message: None)
+    encoder = installed_encoder()
+    if encoder is None:
+        return _plain_starter(system_name, report)
+
+    def write(path: Path) -> None:
+        plain = _plain_starter(system_name, lambda done, message: report(PLAIN_SHARE * done, message))
+        meanwhile(plain)
+        model = load_model(plain)
+        _add_meaning(model, lambda done, message: report(PLAIN_SHARE + (1 - PLAIN_SHARE) * done, message))
+        save_model(model, path)
+
+    return cached(_file_name(system_name, encoder.digest), SOURCES, write, _if_whole)
+
+
+def _file_name(system_name: str, encoder_digest: str = "") -> str:
+    parts = [system_name, book_digest(system_name), encoder_digest, "starter.hslda"]
+    return "-".join(filter(None, parts))
+
+
+def _add_meaning(model: Model, report: Progress) -> None:
+    meaning = MeaningSignal.prepare(model.system)
+    # They are made now, so that no scoring worker has to.
+    target_vectors(meaning.encoder, meaning.targets, lambda done: report(done, "Encoding the code titles"))
+    model.signals[MeaningSignal.name] = meaning
+
+
+def _plain_starter(system_name: str, report: Progress) -> Path:
     return cached(
-        f"{system_name}-starter.hslda",
+        _file_name(system_name),
         SOURCES,
         lambda path: save_model(_fit_starter(load_code_system(system_name), report), path),
         _if_whole,
