@@ -8,7 +8,7 @@ from coding_app.engine.signals.meaning.library import (
     install_encoder,
     installed_encoder,
 )
-from coding_app.engine.signals.meaning.signal import MEANING_RANKER_FILE, MeaningSignal
+from coding_app.engine.signals.meaning.signal import MEANING_RANKER_FILE, MeaningSignal, is_in_doubt, meaning_start
 from coding_app.engine.signals.meaning.vectors import target_vectors
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Resources, Signal, States, TrainingChart
 from coding_app.engine.signals.table import SIGNALS, Panel, available_signals, prepare_signals
@@ -57,7 +57,9 @@ __all__ = [
     "encoder_digest",
     "install_encoder",
     "installed_encoder",
+    "is_in_doubt",
     "lexicon_for",
+    "meaning_start",
     "prepare_signals",
     "target_vectors",
     "telling_words",

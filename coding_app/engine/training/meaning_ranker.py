@@ -16,7 +16,16 @@ from coding_app.encounter import Case
 from coding_app.engine.arrays import Columns, Integers
 from coding_app.engine.boosting import Examples, fit_rankers
 from coding_app.engine.reading import read_note
-from coding_app.engine.signals import MEANING_RANKER_FILE, Fit, MeaningSignal, Panel, WordingSignal, prepare_signals
+from coding_app.engine.signals import (
+    MEANING_RANKER_FILE,
+    Fit,
+    MeaningSignal,
+    Panel,
+    WordingSignal,
+    is_in_doubt,
+    meaning_start,
+    prepare_signals,
+)
 from coding_app.terminology import CodeSystem, load_code_system
 from sampler import Posterior
 
@@ -54,15 +63,15 @@ def fit_meaning_ranker(cases: Sequence[Case], system: CodeSystem) -> str:
     for number, (case, (nodes, features)) in enumerate(zip(cases, charts, strict=True)):
         is_true = np.isin(nodes, [system.index[code] for code in case.codes if code in system])
         seen = {name: features[name] for name in DIRECTIONS}
-        part = Examples.of(seen, features["wording_logit"], is_true, np.ones(len(nodes)), number % FOLDS, random)
+        part = Examples.of(seen, meaning_start(features), is_true, np.ones(len(nodes)), number % FOLDS, random)
         part.weight = np.where(_is_strong(features), code_weights[nodes], 1)
         parts.append(part)
     return fit_rankers(
         Examples.joined(parts),
         FOLDS,
-        most_rounds=200,
+        most_rounds=300,
         seed=0,
-        learning_rate=0.05,
+        learning_rate=0.08,
         num_leaves=8,
         lambda_l2=10,
         feature_fraction=0.7,
@@ -77,8 +86,7 @@ def _candidates(case: Case, panel: Panel, fit: Fit) -> tuple[Integers, Columns]:
     features: Columns = {}
     for opinion in opinions:
         features |= opinion.features(nodes)
-    # Denied mentions are left to the guidelines, since a corpus may code them and a hospital does not.
-    rows = features["is_denied"] == 0
+    rows = is_in_doubt(features)
     return nodes[rows], {name: features[name][rows] for name in (*DIRECTIONS, "quality")}
 
 

@@ -19,6 +19,7 @@ from coding_app.engine.signals.meaning.phrases import Phrase, find_phrases
 from coding_app.engine.signals.meaning.targets import Targets, targets_for
 from coding_app.engine.signals.meaning.vectors import target_vectors
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Signal
+from coding_app.engine.signals.wording.mentions import CLEARLY
 from coding_app.engine.signals.wording.signal import WordingSignal
 from coding_app.engine.signals.wording.summing import WordedCodes
 from coding_app.terminology import CodeSystem
@@ -26,6 +27,8 @@ from coding_app.terminology import CodeSystem
 PROPOSED = 80
 PHRASES_REMEMBERED = 20_000  # About 35 MB. They are note text, so they are never written down.
 SHOWN_SIMILARITY, SHOWN_LEAD = 0.7, 0.9  # A phrase is evidence if it is this close, and no code is much closer.
+RAISED_LEAD = 0.97  # A code is raised only if no other is closer to the same words, ties aside.
+NEAR_START = -6.0  # From lower log-odds, a code's rows weigh too little in boosting for a tree to split on them.
 MEANING_RANKER_FILE = files(__package__) / "data/meaning_ranker.txt"
 
 
@@ -96,11 +99,13 @@ class MeaningOpinion(Opinion):
         return aligned(likeness.nodes, likeness.features, nodes) | {"meaning_unread": among(nodes, self.seen.unread)}
 
     def revise(self, nodes: Integers, logits: Floats, features: Columns) -> Floats:
-        """It corrects the wording's log-odds. It takes nothing from another signal's, nor for words it did not read."""
-        worded = features["wording_logit"]
-        corrected = self.ranker.correct(worded, features)
-        may_only_rise = (logits > worded) | (features["meaning_unread"] > 0)
-        return np.where(may_only_rise, np.maximum(logits, corrected), corrected)
+        """It corrects the wording's log-odds, where the wording is in doubt."""
+        corrected = self.ranker.correct(meaning_start(features), features)
+        may_rise = features["meaning_lead"] >= RAISED_LEAD
+        # It takes nothing from another signal's log-odds, nor for words that it did not read.
+        may_fall = (logits <= features["wording_logit"]) & (features["meaning_unread"] == 0)
+        is_moved = is_in_doubt(features) & np.where(corrected > logits, may_rise, may_fall)
+        return np.where(is_moved, corrected, logits)
 
     def spans(self, node: int, note: ParsedNote) -> list[Span]:
         likeness = self.seen.likeness
@@ -113,6 +118,17 @@ class MeaningOpinion(Opinion):
             return []
         first, last = int(likeness.first[row]), int(likeness.last[row])
         return [note.span(first, last, note.facts.assertion[first])]
+
+
+def is_in_doubt(features: Columns) -> NDArray[np.bool_]:
+    """Where a code's own wording is clearly there, the words say more than a small encoder can. So does a denial."""
+    return (features["quality"] <= CLEARLY) & (features["is_denied"] == 0)
+
+
+def meaning_start(features: Columns) -> Floats:
+    """The log-odds that the ranker corrects."""
+    worded = features["wording_logit"]
+    return np.where(features["meaning_similarity"] > 0, np.maximum(worded, NEAR_START), worded)
 
 
 def _best_wordings(note: ParsedNote, phrases: list[Phrase], worded: WordedCodes) -> Floats:
