@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.signals import EncoderId, MissingEncoderError, target_vectors
 from coding_app.engine.signals.meaning import encoder as encoder_module
 from coding_app.engine.signals.meaning.phrases import LEAST_PIECES, find_phrases
+from coding_app.engine.signals.meaning.signal import MeaningOpinion
 from coding_app.engine.signals.meaning.targets import targets_for
 from coding_app.engine.training import starter_path, train
 from tests.support.encoders import SpellingEncoder
@@ -129,6 +132,26 @@ def test_a_model_names_its_encoder_and_can_be_read_without_it(fit, stub_encoder,
     loaded = load_model(tmp_path / "model")
     with pytest.raises(MissingEncoderError, match=rf"stub \({encoder.digest}\), which is not installed. Run fetch_ref"):
         Scorer(loaded)
+
+
+@pytest.mark.parametrize(
+    ("change", "facts", "expected"),
+    [
+        (3, {}, 1),
+        (-3, {}, -5),
+        (3, {"quality": 0.9}, -2),
+        (3, {"quality": 0.4}, -0.1),
+        (3, {"is_denied": 1}, -2),
+        (3, {"meaning_lead": 0.8}, -2),
+        (-3, {"meaning_unread": 1}, -2),
+        (0, {"wording_logit": -10}, -2),
+    ],
+)
+def test_what_meaning_may_change(change, facts, expected):
+    usual = {"wording_logit": -2, "meaning_similarity": 0.9, "meaning_lead": 1}
+    features = defaultdict(lambda: np.zeros(1), {name: np.array([value]) for name, value in (usual | facts).items()})
+    opinion = MeaningOpinion(SimpleNamespace(correct=lambda logits, _: logits + change), None, None)
+    assert opinion.revise(np.array([0]), np.array([-2.0]), features).tolist() == [expected]
 
 
 def test_a_model_file_cannot_name_a_path_as_its_encoder():

@@ -28,6 +28,7 @@ PROPOSED = 80
 PHRASES_REMEMBERED = 20_000  # About 35 MB. They are note text, so they are never written down.
 SHOWN_SIMILARITY, SHOWN_LEAD = 0.7, 0.9  # A phrase is evidence if it is this close, and no code is much closer.
 RAISED_LEAD = 0.97  # A code is raised only if no other is closer to the same words, ties aside.
+MATCHED, JUST_UNDER_EVEN = 0.3, -0.1  # A quality of wording, and log-odds.
 NEAR_START = -6.0  # From lower log-odds, a code's rows weigh too little in boosting for a tree to split on them.
 MEANING_RANKER_FILE = files(__package__) / "data/meaning_ranker.txt"
 
@@ -101,6 +102,9 @@ class MeaningOpinion(Opinion):
     def revise(self, nodes: Integers, logits: Floats, features: Columns) -> Floats:
         """It corrects the wording's log-odds, where the wording is in doubt."""
         corrected = self.ranker.correct(meaning_start(features), features)
+        # Words that the wording has matched and doubted are sure to look alike, which is no reason to be sure.
+        ceiling = np.where(features["quality"] >= MATCHED, np.maximum(logits, JUST_UNDER_EVEN), np.inf)
+        corrected = np.minimum(corrected, ceiling)
         may_rise = features["meaning_lead"] >= RAISED_LEAD
         # It takes nothing from another signal's log-odds, nor for words that it did not read.
         may_fall = (logits <= features["wording_logit"]) & (features["meaning_unread"] == 0)
