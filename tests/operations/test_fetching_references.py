@@ -5,6 +5,7 @@ import io
 import threading
 import zipfile
 from dataclasses import replace
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import unquote
 
@@ -76,6 +77,7 @@ def server(stub_encoder, monkeypatch, settings):
         monkeypatch.setattr(
             huggingface_hub, "hf_hub_download", lambda *args, **kw: download(*args, **kw, endpoint=address, token=False)
         )
+        monkeypatch.setattr(huggingface_hub, "hf_hub_url", partial(huggingface_hub.hf_hub_url, endpoint=address))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(catalogue, "PUBLISHER", f"{address}/")
         monkeypatch.setattr(catalogue, "BOOKS", (ICD9, ICD10))

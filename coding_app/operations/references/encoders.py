@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coding_app.common.errors import InputError
 from coding_app.engine.signals import Encoder, encoder_digest, install_encoder, installed_encoder
-from coding_app.operations.references.books import UNCHANGED
+from coding_app.operations.references.books import TIMEOUT_SECONDS, UNCHANGED
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -73,7 +73,7 @@ def _install(name: str, folder: Path) -> str:
 
 def _download(name: str, folder: Path) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # A failure is told once, by the caller.
@@ -81,6 +81,8 @@ def _download(name: str, folder: Path) -> None:
 
     def get(file_name: str) -> bool:
         try:
+            # This fails at once where there is no network. A download would try again for half a minute.
+            get_hf_file_metadata(hf_hub_url(name, file_name, revision=revision), timeout=TIMEOUT_SECONDS)
             hf_hub_download(name, file_name, revision=revision, local_dir=folder)
         except RemoteEntryNotFoundError:
             return False
