@@ -13,7 +13,7 @@ MOST_LETTERS = 40  # No word is longer.
 LINKS = (["of"], ["of", "the"], ["in", "the"])  # "Fracture of the femur" is read whole, as well as in halves.
 
 # The encoder's time goes with the word pieces that it reads, so a note is allowed only so many.
-LEAST_PIECES, PIECES_PER_TOKEN, MOST_PIECES = 900, 0.5, 5000
+LEAST_PIECES, PIECES_PER_TOKEN, MOST_PIECES = 750, 0.42, 5000
 READ_FIRST = (Section.DISCHARGE_DIAGNOSES, Section.ADMISSION_DIAGNOSES, Section.HISTORY)
 NOT_READ = (Section.ALLERGIES, Section.MEDICATIONS, Section.INSTRUCTIONS, Section.PROCEDURES)
 
