@@ -95,7 +95,11 @@ def gather(sheet: Worksheet, matches: Sequence[Match]) -> None:
             sheet.set_aside.setdefault(wording.code, (WRONG, sheet.cite(*objection)))
             continue
         beside = taken.setdefault(mention.sentence, [])
-        rivals = [other for other in beside if other.mention.overlaps(mention) and other.wording.terms & wording.terms]
+        rivals = [
+            other
+            for other in beside
+            if other.mention.overlaps(mention) and (other.wording.terms & wording.terms or not wording.weight)
+        ]
         if not _stands(sheet, match, rivals):
             continue
         beside.append(match)

@@ -18,6 +18,8 @@ LIKELY = 0.5
 SURE = 0.9  # For a code that a rule calls for outright.
 UNLIKELY = 0.3  # For one that a coder would leave out: it is ranked low, and not dropped.
 WRONG = 0.08  # For one that another code takes the place of.
+LONGEST_PREAMBLE = 400  # Characters.
+_PARTS = set(Section) - {Section.NONE, Section.OTHER, Section.FINDINGS}
 LONGEST_LEAD_IN = 30  # Tokens.
 _PROSE = frozenset({"patient", "he", "she", "we", "will", "was", "were"})
 NEAR, LONGEST_SENTENCE = 120, 2000  # Characters.
@@ -40,7 +42,8 @@ class Worksheet:
     @cached_property
     def is_summary(self) -> bool:
         """Whether the note has a discharge summary's parts. Only then does it matter where a condition is named."""
-        return any(heading.section not in (Section.NONE, Section.OTHER) for heading in self.note.headings)
+        parts = [heading for heading in self.note.headings if heading.section in _PARTS]
+        return bool(parts) and (parts[0].start <= LONGEST_PREAMBLE or len({part.section for part in parts}) > 2)
 
     @cached_property
     def has_list(self) -> bool:

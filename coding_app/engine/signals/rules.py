@@ -6,16 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from coding_app.engine.arrays import Columns, Floats, Integers, logit, sigmoid
-from coding_app.engine.guidelines import COLUMNS, Advice, Match, Term, Worksheet, apply_guidelines
-from coding_app.engine.reading import Certainty, ParsedNote
+from coding_app.engine.guidelines import COLUMNS, Advice, Match, Term, Wording, Worksheet, apply_guidelines
+from coding_app.engine.reading import Certainty, ParsedNote, Section
 from coding_app.engine.results import Span
+from coding_app.engine.signals.meaning.signal import MeaningSignal
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Signal
 from coding_app.engine.signals.wording.signal import WordingObservation, WordingSignal
 from coding_app.terminology import CodeSystem
 from coding_app.terminology.book import CodeBook
 
 NO_FINDING = 0.5  # In a summary, what is left of the probability of a code that is no finding's.
+DOCUMENTED_SHARE = 0.95
+OF_DETAIL = ("detail", "vaguer", "one-code", "combination")  # The rules that choose among a condition's codes.
 MOST_SPANS = 8
+SAME_MEANING, NEAREST = 0.8, 0.999
+PARAPHRASE_DOUBT, PARAPHRASE_PROBABILITY = 0.3, 0.03
+# Outside a summary, such as in a case report, a rule's code is less often the coder's, and the one it replaces more.
+RULE_IN_PROSE, SET_ASIDE_IN_PROSE = 0.6, 0.7
 
 
 @dataclass
@@ -33,6 +40,7 @@ class Ruling(Opinion):
             "rule_probability": np.array([each.probability for each in advice]),
             "is_finding": np.array([each.stands for each in advice]),
             "is_set_aside": np.array([not each.stands and each is not _NO_ADVICE for each in advice]),
+            "is_by_detail": np.array([any(cited.rule in OF_DETAIL for cited in each.citations) for each in advice]),
             "is_by_rule": np.array([each.stands and bool(each.citations) for each in advice]),
         }
 
@@ -41,11 +49,14 @@ class Ruling(Opinion):
         worded, ruled = sigmoid(logits), features["rule_probability"]
         if self.is_summary:
             # The wording's own probability only breaks ties among findings that are documented alike.
-            standing, others = 0.95 * ruled + 0.05 * worded, NO_FINDING * worded
+            standing = DOCUMENTED_SHARE * ruled + (1 - DOCUMENTED_SHARE) * worded
+            set_aside, others = np.minimum(worded, ruled), NO_FINDING * worded
         else:
-            standing, others = np.where(features["is_by_rule"], np.maximum(worded, ruled), worded), worded
-        probabilities = np.where(features["is_finding"], standing, others)
-        probabilities = np.where(features["is_set_aside"], np.minimum(worded, ruled), probabilities)
+            by_rule = np.where(features["is_by_detail"], RULE_IN_PROSE * ruled, ruled)
+            standing = np.where(features["is_by_rule"], np.maximum(worded, by_rule), worded)
+            set_aside = np.where(features["is_by_detail"], SET_ASIDE_IN_PROSE * worded, np.minimum(worded, ruled))
+            others = worded
+        probabilities = np.select([features["is_finding"], features["is_set_aside"]], [standing, set_aside], others)
         conflicts = features["conflicts_with_patient"]
         return logit(np.where(conflicts, np.minimum(probabilities, worded), probabilities))
 
@@ -76,12 +87,27 @@ class GuidelineSignal(Signal):
         present = np.flatnonzero(places.facts.is_present & (places.numbers > 0)).tolist()
         terms = [Term(seen.lookup.name_of(places.numbers[place]), int(places.tokens[place])) for place in present]
         sheet = Worksheet(self.system, self._book, seen.lookup, note, chart.stay, terms)
-        advice = apply_guidelines(sheet, list(self._matches(sheet, seen)))
+        advice = apply_guidelines(sheet, [*self._matches(sheet, seen), *self._paraphrases(sheet, chart)])
         by_node = {self.system.index[code]: each for code, each in advice.items()}
         return Ruling(self.system, by_node, sheet.is_summary)
 
     def read(self, fit: Fit, chart: ObservedChart) -> Ruling:
         return chart.observations[self.name]
+
+    def _paraphrases(self, sheet: Worksheet, chart: ObservedChart) -> Iterator[Match]:
+        """The code that is nearest in meaning to a listed diagnosis. It yields to any wording of the same words."""
+        if MeaningSignal.name not in chart.observations:
+            return
+        likeness = chart.observations[MeaningSignal.name].likeness
+        similarity = likeness.features["meaning_similarity"]
+        for row in np.flatnonzero(
+            (similarity >= SAME_MEANING) & (likeness.features["meaning_lead"] >= NEAREST)
+        ).tolist():
+            code = self.system.codes[likeness.nodes[row]]
+            mention = sheet.mention(int(likeness.first[row]), int(likeness.last[row]))
+            terms = sheet.terms_in(range(mention.first, mention.last + 1))
+            if mention.section == Section.DISCHARGE_DIAGNOSES and self.system.is_billable(code):
+                yield Match(Wording(code, terms, 0.0, PARAPHRASE_DOUBT), mention, 1.0, PARAPHRASE_PROBABILITY)
 
     def _matches(self, sheet: Worksheet, seen: WordingObservation) -> Iterator[Match]:
         """Each whole wording of a billable code that the note affirms, and does not go on to rule out."""

@@ -35,6 +35,8 @@ DIRECTIONS = {
     "source_doubt": -1,
     "is_indexed": 0,
     "terms": 0,
+    "is_common": 1,
+    "closeness": 1,
     "is_part": -1,
     "is_residual": -1,
     "rivals": -1,
@@ -83,7 +85,7 @@ def fit_wording_ranker(cases: Sequence[Case], system: CodeSystem) -> str:
     return fit_rankers(
         Examples.joined(parts),
         FOLDS,
-        most_rounds=150,
+        most_rounds=250,
         seed=0,
         learning_rate=0.1,
         num_leaves=8,

@@ -3,7 +3,7 @@
 from coding_app.terminology.book.code_book import CodeBook
 from coding_app.terminology.book.contents import NoteKind, TabularNote
 from coding_app.terminology.book.drugs import Drug, Intent
-from coding_app.terminology.book.library import book_digest
+from coding_app.terminology.book.library import book_digest, book_files, book_folder
 from coding_app.terminology.book.search import search_codes
 from coding_app.terminology.book.synonyms import (
     INITIAL_ENCOUNTER,
@@ -30,6 +30,8 @@ __all__ = [
     "Source",
     "TabularNote",
     "book_digest",
+    "book_files",
+    "book_folder",
     "data_rows",
     "everyday_wordings",
     "names_code",

@@ -158,5 +158,6 @@ def _title_features(lexicon: Lexicon, nodes: Integers, present_terms: Integers) 
     return {
         "title_coverage": found / np.maximum(weights.sum(axis=1), 1e-6),
         "title_missing": weights.sum(axis=1) - found,
+        "is_common": lexicon.has_plain_wording[nodes],
         "title_vagueness": lexicon.title_vagueness[nodes],
     }
