@@ -24,11 +24,12 @@ from coding_app.terminology.book import plainest_leaf
 
 # A new rule is a function of the worksheet, an entry here, and a row of data/rules.txt.
 RULES: list[Callable[[Worksheet], None]] = [
+    neoplasms.place_cancers,
     details.gather_details,
     measures.count_ribs,
     injuries.code_device_complications,
     details.code_the_details,
-    neoplasms.place_cancers,
+    neoplasms.drop_unplaced_tumours,
     history.date_cancers,
     history.date_illnesses,
     history.code_tobacco,

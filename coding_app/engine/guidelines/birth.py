@@ -15,7 +15,9 @@ TRIMESTER_STARTS = {"third": 28, "second": 14, "first": 0}
 EPISODES = {"delivered": "12", "postpartum": "4", "antepartum": "3"}
 
 _WEEKS = re.compile(
-    r"\b(?:(?:at|ex|of)[- ](\d\d?)(?:[ +-]\d(?:/7)?| and \d/7)?[- ]w(?:ee)?ks?|(\d\d?)(?:[ +-]\d/7)?[- ]w(?:ee)?ks?'?(?: of| and \d days?)? (?:gestation\w*|pregnan\w+|EGA|preemie|preterm|infant|intrauterine))",
+    r"\b(?:(?:at|ex|of)[- ](\d\d?)(?:[ +-]\d(?:/7)?| and \d/7)?[- ]w(?:ee)?ks?"
+    r"|(\d\d?)(?:[ +-]\d/7)?[- ]w(?:ee)?ks?'?(?: of| and \d days?)? (?:gestation\w*|pregnan\w+"
+    r"|EGA|preemie|preterm|infant|intrauterine))",
     re.I,
 )
 _GRAMS = re.compile(r"\b(\d,?\d{3}|\d{3}) ?(?:g|gm|gms|grams?)\b|\b(\d\.\d+) ?kg\b", re.I)

@@ -54,7 +54,7 @@ def _combination_of(sheet: Worksheet, finding: Finding, other: Finding) -> str |
     is_linked = sheet.says(_LINKED, finding.sentences & other.sentences) is not None
     least_named = lookup.weight(other.terms - own_terms) * (LEAST_IF_LINKED if is_linked else LEAST_BORROWED)
 
-    options = {}
+    options: dict[str, float] = {}
     for code, terms in _joined_codes(sheet, finding.code, own_terms | others_terms):
         borrowed = lookup.weight(terms & others_terms)
         if not borrowed or borrowed < LEAST_MET * lookup.weight(terms - own_terms):

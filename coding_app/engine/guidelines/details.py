@@ -1,4 +1,4 @@
-"""Site, side, acuity, stage, organism and cause: what the whole note says of each finding, and the code that says it."""
+"""Site, side, acuity, stage, organism and cause: what the whole note says of a finding, and the code for it."""
 
 from collections.abc import Sequence
 
@@ -12,9 +12,12 @@ from coding_app.terminology.book import (
 )
 
 MOST_STEPS = 3
+MOST_DOUBT_ELSEWHERE = 0.085  # To leave its category, a finding needs the Index, a title or an everyday term.
 COMPLICATION_WEIGHT = 5  # Where a device is named, the harm is a complication of care.
 MOST_SIBLINGS = 400
 LONGEST_ELABORATION = 40  # Tokens.
+REACH_IN_PROSE, REACH_IN_A_REPORT = 10, 4
+_LISTS = (Section.DISCHARGE_DIAGNOSES, Section.ADMISSION_DIAGNOSES)
 TELLING_WEIGHT = 2.0  # A term that weighs less, such as "acute", names no condition by itself.
 DOUBT_WEIGHT, MOST_DOUBT = 10, 0.2
 _BETWEEN_ITEMS = (",", ";", "and")
@@ -29,11 +32,14 @@ def gather_details(sheet: Worksheet) -> None:
         if _is_a_subject(sheet, finding):
             for mention in finding.mentions:
                 starts.setdefault(mention.sentence, []).append((mention.first, finding))
-    unclaimed = _unclaimed_sentences(sheet, set(starts))
+    claimed = {
+        sentence for sentence, found in starts.items() if not all(sheet.is_symptom(each.code) for _, each in found)
+    }
+    unclaimed = _unclaimed_sentences(sheet, claimed) if sheet.is_summary else {}
     of_the_patient = _patient_terms(sheet)
 
     for finding in sheet.findings.values():
-        details = set(finding.terms | of_the_patient)
+        details = set(finding.terms | of_the_patient | sheet.lookup.terms_of("side"))
         telling = {term for term in finding.terms if sheet.lookup.weight(frozenset([term])) >= TELLING_WEIGHT}
         for mention in finding.mentions:
             others = [first for first, other in starts.get(mention.sentence, ()) if other is not finding]
@@ -41,7 +47,7 @@ def gather_details(sheet: Worksheet) -> None:
             if following := _sentence_after(sheet, mention, unclaimed):
                 details |= following
         for sentence, terms in unclaimed.items():
-            if telling & terms and _is_about(sheet, sentence, telling):
+            if finding.is_listed and telling & terms and _is_about(sheet, sentence, telling):
                 details |= terms
         finding.details = with_broader_terms(sheet, details)
 
@@ -51,7 +57,8 @@ def code_the_details(sheet: Worksheet) -> None:
         for _ in range(MOST_STEPS):
             if finding.code not in sheet.findings or sheet.has_role(finding.code, "accident"):
                 break
-            better = _by_title(sheet, finding) or _by_wording(sheet, finding)
+            options = filter(None, [_by_title(sheet, finding), _by_wording(sheet, finding)])
+            better = min(options, key=lambda option: len(vague_marks(sheet.system.title(option.code))), default=None)
             if better is None:
                 break
             if (
@@ -151,14 +158,17 @@ def _patient_terms(sheet: Worksheet) -> frozenset[str]:
 def _own_part(sheet: Worksheet, mention: Mention, others: Sequence[int]) -> range:
     """Its item of a list, and those after it up to the item of the next finding. `others` are their first tokens."""
     tokens, words = sheet.tokens_of(mention.sentence), sheet.note.tokens.words
-    start = max(tokens.start, mention.first - LONGEST_ELABORATION)
-    stop = min(tokens.stop, mention.last + LONGEST_ELABORATION)
+    reach = (
+        LONGEST_ELABORATION if mention.section in _LISTS else REACH_IN_PROSE if sheet.is_summary else REACH_IN_A_REPORT
+    )
+    start = max(tokens.start, mention.first - reach)
+    stop = min(tokens.stop, mention.last + reach + 1)
     breaks = [token for token in range(start, stop) if words[token] in _BETWEEN_ITEMS]
     if any(first < mention.first for first in others):
         start = max((token for token in breaks if token < mention.first), default=start)
     next_break = min((token for token in breaks if token > mention.last), default=stop)
     if later := [first for first in others if first > next_break]:
-        stop = max(token for token in breaks if token < min(later))
+        stop = max((token for token in breaks if mention.last < token < min(later)), default=stop)
     return range(start, stop)
 
 
@@ -188,7 +198,10 @@ def _by_wording(sheet: Worksheet, finding: Finding) -> Wording | None:
             sheet.has_role(wording.code, "complication") and sheet.has_role(finding.code, "injury") and shares > 0
         )
         says_more |= is_device
-        says_more &= wording.doubt < MOST_DOUBT
+        says_more &= (
+            wording.doubt < (MOST_DOUBT if is_sibling or is_device else MOST_DOUBT_ELSEWHERE)
+            and not wording.is_residual
+        )
         if says_more and _may_follow(sheet, finding.code, wording.code):
             fuller.append(wording)
     best = max(
@@ -233,7 +246,7 @@ def _by_title(sheet: Worksheet, finding: Finding) -> Wording | None:
 
 
 def _siblings(sheet: Worksheet, code: str) -> list[str]:
-    """The billable codes for the same encounter under the highest ancestor, within the category, that has few enough."""
+    """The billable codes for the same encounter under the highest ancestor in the category that has few enough."""
     system = sheet.system
     extension = system.scheme.extension(code)
     for ancestor in system.path(code)[:-1]:

@@ -27,7 +27,8 @@ _POISONED = re.compile(
     r"\b(overdos\w+|OD|poison\w+|ingest(ed|ion)|took (too many|an? extra|\d\d+|a (bottle|handful))|swallowed)\b", re.I
 )
 _CAUSED_BY = re.compile(
-    r"\b(due to|secondary to|caused by|induced by|related to|attributed to|from|(reaction|effects?) (to|of)|2/2)\s+(\S+\s+){0,2}$",
+    r"\b(due to|secondary to|caused by|induced by|related to|attributed to|from|(reaction"
+    r"|effects?) (to|of)|2/2)\s+(\S+\s+){0,2}$",
     re.I,
 )
 _CAUSING = re.compile(r"^[- ](induced|related|associated|toxicity)\b", re.I)

@@ -31,6 +31,7 @@ class Wording(NamedTuple):
     weight: float
     doubt: float
     is_history: bool = False
+    is_residual: bool = False  # It is what is left of the title of a code for "other" kinds.
 
 
 class Match(NamedTuple):

@@ -9,7 +9,7 @@ from coding_app.engine.reading import Section
 from coding_app.terminology.book import NoteKind, names_code
 
 LEAST_CLOSENESS = 0.5
-LEAST_FORMAL_CLOSENESS = 0.8  # In running prose, a title's words come near each other by chance.
+LEAST_FORMAL_CLOSENESS = 0.75  # In running prose, a title's words come near each other by chance.
 LEAST_OWN_SHARE = 0.35  # Of a wording's weight, which no better one may have taken.
 HISTORY_WEIGHT = 0.5
 DOUBT_WEIGHT = 8
@@ -42,11 +42,13 @@ _NEWBORN = re.compile(
     r"\b(newborn|neonate|NICU|apgars?|birth ?weight|day of life|(infant|baby)\b.{0,40}\bborn)\b", re.I
 )
 _MOTHER = re.compile(
-    r"\b(pregnan(t|cy)|gravida|G\d ?P\d+|gestation(al)?|gravidarum|postpartum|antepartum|in labor|trimester|undelivered)\b",
+    r"\b(pregnan(t|cy)|gravida|G\d ?P\d+|gestation(al)?|gravidarum|postpartum|antepartum"
+    r"|in labor|trimester|undelivered)\b",
     re.I,
 )
 _PREGNANT_NOW = re.compile(
-    r"\b(pregnant|(?<!ectopic )pregnancy(?! test)|gestation(al)?|gravidarum|postpartum|antepartum|labor|undelivered|\d+ weeks)\b",
+    r"\b(pregnant|(?<!ectopic )pregnancy(?! test)|gestation(al)?|gravidarum|postpartum"
+    r"|antepartum|labor|undelivered|\d+ weeks)\b",
     re.I,
 )
 _AT_WEEKS = re.compile(r"\bat \d\d?( \d/7)? weeks\b", re.I)
@@ -56,7 +58,8 @@ _AS_MOTHER = re.compile(
 _DELIVERED = re.compile(r"\b(delivered|delivery|ces[ae]r[ei]an|c-section|N?SVD|liveborn|viable (\w+ )?infant)\b", re.I)
 _UNDELIVERED = re.compile(r"\b(undelivered|antepartum)\b", re.I)
 _MANAGED = re.compile(
-    r"\b(treated|treatment|developed|complicated|marked by|diagnosed|requir\w+|started on|placed on|managed|management|admitted|repaired|repleted|replaced|ruled in)\b",
+    r"\b(treated|treatment|developed|complicated|marked by|diagnosed|requir\w+|started on|placed on|managed"
+    r"|management|admitted|repaired|repleted|replaced|ruled in|sustained|suffered|broke)\b",
     re.I,
 )
 _ACCIDENT = re.compile(r"\b(trauma\w*|accident|collision|crash|severed|saw|machine\w*|blast)\b", re.I)

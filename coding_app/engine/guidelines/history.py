@@ -16,7 +16,8 @@ _FREE_OF_IT = re.compile(
 )
 _LONG_AGO = re.compile(r"\bin (19|20)\d\d\b|\b(years|decades) ago\b", re.I)
 _UNDER_TREATMENT = re.compile(
-    r"\b(on|receiving|undergoing|currently|ongoing) (\w+ )?(chemo\w*|radiation|therapy|treatment)|metasta|recurren|spread",
+    r"\b(on|receiving|undergoing|currently|ongoing) (\w+ )?(chemo\w*|radiation|therapy"
+    r"|treatment)|metasta|recurren|spread",
     re.I,
 )
 NEAR = 30  # Characters.

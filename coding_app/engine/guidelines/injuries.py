@@ -31,7 +31,7 @@ _NOT_A_CAUSE = (Section.INSTRUCTIONS, Section.MEDICATIONS, Section.HISTORY)
 
 
 def code_external_cause(sheet: Worksheet) -> None:
-    injuries = sheet.likely("injury")
+    injuries = [finding for finding in sheet.with_role("injury") if finding.probability >= UNLIKELY]
     code, mention = _mechanism(sheet)
     if mention is None:
         for other in sheet.with_role("accident") if not injuries else ():

@@ -81,6 +81,14 @@ def _says_it_better(sheet: Worksheet, exact: Finding, vague: Finding) -> bool:
         return False
     if sheet.has_role(vague.code, "unspecified injury"):
         return sheet.has_role(exact.code, "injury") and not sheet.has_role(exact.code, "unspecified injury")
+    if exact.terms < vague.terms:
+        return False
+    if (
+        vague.terms < exact.terms
+        and system.category(vague.code) == system.category(exact.code)
+        and not sheet.has_role(vague.code, "diabetes")
+    ):
+        return True
     openness = [len(vague_marks(system.title(finding.code))) for finding in (vague, exact)]
     is_vague = (
         openness[0] > 0

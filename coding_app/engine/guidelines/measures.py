@@ -81,7 +81,7 @@ def _add_ulcer_stage(sheet: Worksheet, ulcer: Finding, stage: str) -> None:
 
 def _staged(sheet: Worksheet, parent: str, stage: str) -> str | None:
     """The code beneath the parent for this stage; or, if it has no letters, for the stage without its letter."""
-    by_stage = {}
+    by_stage: dict[str, str] = {}
     for code in sheet.system.leaves_beneath(parent) if parent else ():
         if found := _STAGE.search(sheet.system.title(code)):
             by_stage.setdefault(_ROMAN.get(found[1].upper(), found[1]) + (found[2] or ""), code)

@@ -33,7 +33,8 @@ _ENDS_THE_SITES = (
     "treated",
 )
 _FOR_CHEMOTHERAPY = re.compile(
-    r"\b(admi\w+|presents?|presented|here)\b.{0,80}?\bfor\b.{0,60}?\b(chemo\w*|cycle)\b|\b(encounter|admission) for chemo",
+    r"\b(admi\w+|presents?|presented|here)\b.{0,80}?\bfor\b.{0,60}?\b(chemo\w*|cycle)\b"
+    r"|\b(encounter|admission) for chemo",
     re.I,
 )
 
@@ -44,6 +45,9 @@ def place_cancers(sheet: Worksheet) -> None:
         _code_sites(sheet, spread, range(spread.last + 1, sheet.tokens_of(spread.sentence).stop))
     for _, spread in sheet.search(_SPREAD):
         _code_sites(sheet, spread, range(spread.first - 1, sheet.tokens_of(spread.sentence).start - 1, -1))
+
+
+def drop_unplaced_tumours(sheet: Worksheet) -> None:
     placed = [
         finding for finding in sheet.likely("primary cancer") if not sheet.has_role(finding.code, "unplaced tumour")
     ]
@@ -90,6 +94,7 @@ def _code_sites(sheet: Worksheet, spread: Mention, tokens: range) -> None:
                 "The cancer has spread to this site.",
             )
         )
+        placed[-1].terms |= terms
     for other in sheet.with_role("secondary cancer") if placed else ():
         if other.overlaps(spread) and not any(citation.rule == "neoplasm" for citation in other.citations):
             sheet.drop(other, "neoplasm", "The cancer began at this site, and did not spread to it.")

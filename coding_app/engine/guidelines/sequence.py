@@ -16,16 +16,20 @@ PER_MENTION, MOST_MENTIONS = 0.25, 4
 _NAMED_PRINCIPAL = re.compile(r"principal|principle|primary|main", re.I)
 _SECONDARY = re.compile(r"secondary|other|additional|associated|comorbid|complication", re.I)
 _ADMITTED_FOR = re.compile(
-    r"\b(admi\w+|hospitali[sz]ed|transferred|presented|presents|presenting)\b.{0,60}\b(for|with|of|because|secondary to|due to|in)\b[^.]{0,50}$",
+    r"\b(admi\w+|hospitali[sz]ed|transferred|presented|presents|presenting)\b.{0,60}\b(for|with|of|because"
+    r"|secondary to|due to|in)\b[^.]{0,50}$",
     re.I,
 )
 _AROSE = re.compile(
-    r"\b(develop(ed|ing)|complicated by|post-?op\w*|intra-?op\w*|hospital day|POD|iatrogenic|(hospital|ventilator).(acquired|associated)"
-    r"|nosocomial|subsequently|spiked?|began (having|experiencing)|went into|course was (marked|notable)|during (the|his|her|this) (stay|hospital\w*|admission|procedure|surgery))\b",
+    r"\b(develop(ed|ing)|complicated by|post-?op\w*|intra-?op\w*|hospital day|POD|iatrogenic"
+    r"|(hospital|ventilator).(acquired|associated)"
+    r"|nosocomial|subsequently|spiked?|began (having|experiencing)|went into|course was (marked|notable)"
+    r"|during (the|his|her|this) (stay|hospital\w*|admission|procedure|surgery))\b",
     re.I,
 )
 _ON_ARRIVAL = re.compile(
-    r"\b(present on admission|POA|(on|at|upon) (the time of )?(admission|arrival|presentation)|admitted|presented|emergency)\b",
+    r"\b(present on admission|POA|(on|at|upon) (the time of )?(admission|arrival|presentation)"
+    r"|admitted|presented|emergency)\b",
     re.I,
 )
 _BEFORE_THE_STAY = {Section.ADMISSION_DIAGNOSES, Section.PRESENT_ILLNESS, Section.HISTORY, Section.SOCIAL_HISTORY}

@@ -97,7 +97,7 @@ class MeaningOpinion(Opinion):
         return aligned(likeness.nodes, likeness.features, nodes) | {"meaning_unread": among(nodes, self.seen.unread)}
 
     def revise(self, nodes: Integers, logits: Floats, features: Columns) -> Floats:
-        """It corrects the wording's log-odds. It takes nothing from another signal's, nor for words that it did not read."""
+        """It corrects the wording's log-odds. It takes nothing from another signal's, nor for unread words."""
         corrected = self.ranker.correct(meaning_start(features), features)
         may_fall = (logits <= features["wording_logit"]) & (features["meaning_unread"] == 0)
         is_moved = (features["is_denied"] == 0) & ((corrected > logits) | may_fall)

@@ -66,5 +66,10 @@ class LexiconLookup:
         doubt += PART_DOUBT * lexicon.entry_is_part[entry] + RESIDUAL_DOUBT * lexicon.entry_is_residual[entry]
         is_history = lexicon.phrase_contexts[phrase] == Requirement.HISTORY
         return Wording(
-            self._system.codes[lexicon.entry_nodes[entry]], terms, self.weight(terms), float(doubt), bool(is_history)
+            self._system.codes[lexicon.entry_nodes[entry]],
+            terms,
+            self.weight(terms),
+            float(doubt),
+            bool(is_history),
+            bool(lexicon.entry_is_residual[entry]),
         )
