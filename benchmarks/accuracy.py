@@ -17,7 +17,7 @@ ICD9, ICD10 = "codiesp-icd9", "codiesp-icd10"
 LEFT_OUT = {
     "full": (),
     "without HSLDA": ("topics",),
-    "without wording": ("wording", "habits", "phrases"),
+    "without wording": ("wording", "meaning", "guidelines", "habits", "phrases"),
     "without the word model": ("words",),
 }
 

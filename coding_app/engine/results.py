@@ -94,7 +94,8 @@ class ShortlistEntry:
     """One line for a coder: a suggestion with its near-duplicate siblings folded beneath it.
 
     If `choose` is set, `code` is a category that is sure while its last digit is not, and `alternatives` are the
-    children to choose from. Every alternative, and `code` unless `choose` is set, is among the suggestions.
+    children to choose from. `code` is among the suggestions unless `choose` is set, and so is every alternative
+    unless it answers a `question`.
     """
 
     code: str

@@ -11,6 +11,7 @@ from threading import Lock
 
 import numpy as np
 
+from coding_app.terminology.book.library import book_digest
 from coding_app.terminology.book.search_index import QUERY_GLUE, load_index, word_weight, words_of
 from coding_app.terminology.book.synonyms import data_rows
 from coding_app.terminology.tree import CodeSystem
@@ -36,7 +37,7 @@ class Hit:
 def search_codes(system: CodeSystem, query: str, *, limit: int = 20) -> list[Hit]:
     """The best codes for the query, best first. A section such as 390-459 is never a hit."""
     with _loading:
-        searcher = _searcher(system)
+        searcher = _searcher(system, book_digest(system.name))
     first, _, rest = " ".join(query.split()).partition(" ")
     numbered = searcher.by_number(first)
     by_number: Iterator[tuple[str, str]] = ((code, code) for code in numbered)
@@ -144,5 +145,10 @@ def _letter_counts(words: list[str]) -> np.ndarray:
     return counts
 
 
-_searcher = lru_cache(maxsize=4)(_Searcher)
+@lru_cache(maxsize=4)
+def _searcher(system: CodeSystem, books: str) -> _Searcher:
+    """`books` is their digest, so that a running server searches them as soon as they are installed."""
+    return _Searcher(system)
+
+
 _loading = Lock()  # Each keystroke is a request: only the first should load the index.

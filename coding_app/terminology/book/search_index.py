@@ -3,14 +3,19 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from coding_app.common.caching import cached
 from coding_app.common.paths import replacing
-from coding_app.terminology.book.synonyms import WORDING_SOURCES, Source, sourced_wordings
+from coding_app.terminology.book.code_book import CodeBook
+from coding_app.terminology.book.drugs import Intent
+from coding_app.terminology.book.library import book_digest
+from coding_app.terminology.book.synonyms import WORDING_SOURCES, Source, Wording, plainest_leaf, sourced_wordings
 from coding_app.terminology.book.words import FILLER, GLUE
 from coding_app.terminology.systems import CODE_SYSTEMS
 from coding_app.terminology.tree import CodeSystem
@@ -22,6 +27,8 @@ QUERY_GLUE = GLUE | {"s"}  # What is left of a possessive.
 _TRUST = {
     Source.EVERYDAY: 0.1,
     Source.TITLE: 0.05,
+    Source.INDEX: 0.0,
+    Source.REFERRED: -0.05,
     Source.INCLUSION: -0.05,
     Source.EQUIVALENT: -0.05,
     Source.INHERITED: -0.1,
@@ -57,9 +64,8 @@ def load_index(system: CodeSystem) -> WordingIndex:
     """Deriving a built-in system's wordings takes seconds, so its index is kept in the cache folder."""
     if system.name not in CODE_SYSTEMS:
         return _build(system)
-    return cached(
-        f"{system.name}-{system.digest}-search.npz", WORDING_SOURCES, lambda path: _write(_build(system), path), _read
-    )
+    name = f"{system.name}-{system.digest}{book_digest(system.name)}-search.npz"
+    return cached(name, WORDING_SOURCES, lambda path: _write(_build(system), path), _read)
 
 
 def _write(index: WordingIndex, path: Path) -> None:
@@ -81,9 +87,19 @@ def _lines(packed: np.ndarray) -> list[str]:
     return packed.tobytes().decode().split("\n")
 
 
+def _drug_wordings(system: CodeSystem) -> Iterator[Wording]:
+    """Each cell of the table of drugs, as a coder asks for it: "digoxin, adverse effect"."""
+    if not book_digest(system.name):
+        return
+    for name, drug in CodeBook(system).drugs.items():
+        for intent in Intent:
+            for code in drug.codes(system, intent):
+                yield Wording(plainest_leaf(system, code), f"{name}, {intent.value}", Source.INDEX)
+
+
 def _build(system: CodeSystem) -> WordingIndex:
     sources: dict[tuple[str, str], Source] = {}
-    for code, text, source in sourced_wordings(system):
+    for code, text, source in chain(sourced_wordings(system), _drug_wordings(system)):
         key = code, " ".join(text.split())
         sources[key] = min(source, sources.get(key, source))
     common = {code for (code, _), source in sources.items() if source == Source.EVERYDAY}
