@@ -72,7 +72,7 @@ client.force_login(User.objects.get(username="ada"))
 chart = Chart.objects.get(external_id="SERVE-LIGHT").get_absolute_url()
 paths = ["/", chart, chart + "?view=topics", "/models/", "/topics/", "/topics/1/", "/status/"]
 print({client.get(path, follow=True).status_code for path in paths}, model_for(active_version()).is_starter)
-print(sorted({"numba", "nltk", "lightgbm"} & set(sys.modules)))
+print(sorted({"numba", "nltk", "lightgbm", "onnxruntime", "tokenizers"} & set(sys.modules)))
 """)
     assert printed == "{200} True\n[]\n"
 

@@ -13,6 +13,10 @@ from tests.upgrade.make_fixtures import EXPORT, FIXTURES, NOTE, SCORES
 
 released = pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 
+# A form's "Code status:" line is no part of the allergies above it.
+_CODE_STATUS = '"start": 120, "end": 138, "status": "affirmed", "section": '
+CORRECTED_READINGS = {_CODE_STATUS + '"allergies"': _CODE_STATUS + '"other"'}
+
 
 def keeps(new, old):
     """A later version may add fields, but must keep the old ones' values."""
@@ -71,6 +75,8 @@ def test_its_model_file_gives_the_scores_that_it_gave(fixture):
     call_command("suggest", pinned / "charts.jsonl", "--model", model, "--format", "jsonl", stdout=output)
     lines = zip(output.getvalue().splitlines(), (pinned / "scores.jsonl").read_text().splitlines(), strict=True)
     for now, then in lines:
+        for misread, corrected in CORRECTED_READINGS.items():
+            then = then.replace(misread, corrected)
         assert keeps(json.loads(now), json.loads(then)), json.loads(then)["id"]
 
 

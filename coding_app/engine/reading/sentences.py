@@ -27,9 +27,9 @@ _UNFINISHED = re.compile(
     r"|acute|chronic|evidence|ruled|if))\s*$",
     re.I,
 )
-_PUNCTUATED = re.compile(r"[.,;]")
+_PROSE = re.compile(r"[.,;]|\b(?:is|are|was|were|has|had)\b")
 SHORTEST_WRAPPED_LINE = 30
-USUAL_WRAPPED_LINE = 60  # Narrower text counts as wrapped only if it is punctuated like prose.
+USUAL_WRAPPED_LINE = 60  # Narrower text counts as wrapped only if it has the marks or verbs of prose.
 
 
 def sentence_ends(text: str) -> list[int]:
@@ -74,7 +74,7 @@ def _line_breaks(text: str) -> list[int]:
         if words and not _LIST_ITEM.match(following[1]):
             is_full = len(line[1]) + len(words[0]) + 1 >= 0.85 * min(width, 80)
             is_continued = not words[0].istitle() or not line[1].lstrip()[:1].isupper()
-            is_prose = width >= USUAL_WRAPPED_LINE or _PUNCTUATED.search(line[1] + following[1])
+            is_prose = width >= USUAL_WRAPPED_LINE or _PROSE.search(line[1] + following[1])
             if _UNFINISHED.search(line[1][-12:]) or (is_full and is_continued and is_prose):
                 continue
         breaks.append(line.end())

@@ -73,6 +73,7 @@ class Scorer:
             principal, principal_reason = propose_principal(list(scores.values()), ruling)
 
         warnings = [] if is_readable else [NO_KNOWN_WORDS]
+        warnings += ruling.warnings if ruling else []
         if fold is not None and not model.settings.uses_signals:
             warnings.append(IN_SAMPLE)
         shown_topics = chart.topics(model.fit)  # Pages name the topics of the whole model, never a fold's.

@@ -13,7 +13,7 @@ from coding_app.engine.signals.meaning.signal import MeaningSignal
 from coding_app.engine.signals.signal import Fit, ObservedChart, Opinion, Signal
 from coding_app.engine.signals.wording.signal import WordingObservation, WordingSignal
 from coding_app.terminology import CodeSystem
-from coding_app.terminology.book import CodeBook
+from coding_app.terminology.book import CodeBook, book_digest
 
 NO_FINDING = 0.5  # In a summary, what is left of the probability of a code that is no finding's.
 DOCUMENTED_SHARE = 0.95
@@ -25,11 +25,23 @@ PARAPHRASE_DOUBT, PARAPHRASE_PROBABILITY = 0.3, 0.03
 RULE_IN_PROSE, SET_ASIDE_IN_PROSE = 0.6, 0.7
 
 
+NO_BOOKS = (
+    "This model was made with the official code books, which are not installed here, so codes from the table of drugs "
+    "and from Tabular notes may be missing. Run fetch_references."
+)
+
+
+@dataclass
+class GuidelineResources:
+    books: str  # The digest of the code books that the model was made with, or empty.
+
+
 @dataclass
 class Ruling(Opinion):
     system: CodeSystem
     advice: dict[int, Advice]  # By node.
     is_summary: bool
+    warnings: list[str]
 
     def proposals(self) -> Integers:
         return np.array([node for node, advice in self.advice.items() if advice.stands], dtype=np.int64)
@@ -71,10 +83,16 @@ _NO_ADVICE = Advice(0.0, False, [])
 class GuidelineSignal(Signal):
     name = "guidelines"
     needs = (WordingSignal.name,)
+    resources_kind = GuidelineResources
 
-    def __init__(self, system: CodeSystem, resources: None) -> None:
+    def __init__(self, system: CodeSystem, resources: GuidelineResources) -> None:
         super().__init__(system, resources)
         self._book = CodeBook(system)
+        self._installed = book_digest(system.name)
+
+    @classmethod
+    def prepare(cls, system: CodeSystem) -> GuidelineResources:
+        return GuidelineResources(book_digest(system.name))
 
     @classmethod
     def suits(cls, system: CodeSystem) -> bool:
@@ -86,10 +104,13 @@ class GuidelineSignal(Signal):
         assert places is not None
         present = np.flatnonzero(places.facts.is_present & (places.numbers > 0)).tolist()
         terms = [Term(seen.lookup.name_of(places.numbers[place]), int(places.tokens[place])) for place in present]
+        if (installed := book_digest(self.system.name)) != self._installed:
+            self._book, self._installed = CodeBook(self.system), installed
         sheet = Worksheet(self.system, self._book, seen.lookup, note, chart.stay, terms)
         advice = apply_guidelines(sheet, [*self._matches(sheet, seen), *self._paraphrases(sheet, chart)])
         by_node = {self.system.index[code]: each for code, each in advice.items()}
-        return Ruling(self.system, by_node, sheet.is_summary)
+        warnings = [NO_BOOKS] if self.resources.books and not installed else []
+        return Ruling(self.system, by_node, sheet.is_summary, warnings)
 
     def read(self, fit: Fit, chart: ObservedChart) -> Ruling:
         return chart.observations[self.name]

@@ -1,10 +1,14 @@
 """From findings to codes, on synthetic, model-labelled phrases."""
 
+from dataclasses import replace
+
 import pytest
 
 from coding_app.encounter import Case
-from coding_app.engine.models import load_model
+from coding_app.engine.models import load_model, save_model
 from coding_app.engine.scoring import Scorer
+from coding_app.engine.signals import Resources
+from coding_app.engine.signals.rules import NO_BOOKS, GuidelineResources
 from coding_app.engine.training.starter import _plain_starter
 from tests.engine.guidelines.cases import SYSTEMS, cases_for
 
@@ -60,6 +64,14 @@ def test_a_note_without_a_diagnosis_has_no_principal(read):
 )
 def test_a_long_item_without_a_break_keeps_both_its_findings(read, text):
     assert {"486", "493.90"} <= by_code(read(text)).keys()
+
+
+def test_a_model_made_with_the_books_says_so_where_they_are_absent(starter, read, tmp_path):
+    signals = Resources(starter.model.signals | {"guidelines": GuidelineResources(books="0123456789ab")})
+    save_model(replace(starter.model, signals=signals), tmp_path / "model")
+    [scores] = Scorer(load_model(tmp_path / "model")).score([Case.of("note", STAY)])
+    assert scores.warnings == [NO_BOOKS]
+    assert read(STAY).warnings == []
 
 
 @pytest.mark.slow

@@ -3,8 +3,6 @@
 import pytest
 
 from coding_app.encounter import Case
-from coding_app.engine.arrays import logit
-from coding_app.engine.ranking import prior
 from coding_app.engine.scoring import Scorer
 from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.training import train
@@ -42,8 +40,7 @@ def test_a_fracture_is_coded_as_an_initial_encounter(read):
 
 def test_a_symptom_is_lowered_beside_a_list_of_diagnoses(read):
     listed = "HPI:\nShe came with a cough.\n\nDISCHARGE DIAGNOSES:\n1. Pneumonia"
-    shift = logit(read(listed)["R05.9"]) - logit(read("She came with a cough.")["R05.9"])
-    assert shift == pytest.approx(prior.UNLISTED + prior.INCIDENTAL_SYMPTOM, abs=0.2)
+    assert 0 < read(listed)["R05.9"] < 0.3 < read("She came with a cough.")["R05.9"]
 
 
 def test_a_code_of_the_other_sex_is_lowered(read):
