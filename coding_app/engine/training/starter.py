@@ -13,9 +13,11 @@ from coding_app.engine.reading import Vocabulary
 from coding_app.engine.results import Thresholds
 from coding_app.engine.settings import TrainingSettings
 from coding_app.engine.signals import (
+    SIGNALS,
     Fit,
     GuidelineSignal,
     MeaningSignal,
+    Resources,
     TopicSignal,
     WordingSignal,
     installed_encoder,
@@ -68,7 +70,8 @@ def _add_meaning(model: Model, report: Progress) -> None:
     meaning = MeaningSignal.prepare(model.system)
     # They are made now, so that no scoring worker has to.
     target_vectors(meaning.encoder, meaning.targets, lambda done: report(done, "Encoding the code titles"))
-    model.signals[MeaningSignal.name] = meaning
+    signals = model.signals | {MeaningSignal.name: meaning}
+    model.signals = Resources({name: signals[name] for name in SIGNALS if name in signals})  # The rules read it.
 
 
 def _plain_starter(system_name: str, report: Progress) -> Path:
