@@ -31,7 +31,7 @@ DOUBTS = frozenset({Flag.UNSUPPORTED, Flag.SPECIFICITY})  # The flags that say a
 class Thresholds:
     """A suggestion at or above `missing` is flagged, and so is an assigned code below `unsupported`."""
 
-    missing: float = 0.65
+    missing: float = 0.67
     unsupported: float = 0.015
 
 

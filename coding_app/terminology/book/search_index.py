@@ -92,7 +92,7 @@ def _drug_wordings(system: CodeSystem) -> Iterator[Wording]:
     if not book_digest(system.name):
         return
     for name, drug in CodeBook(system).drugs.items():
-        for intent in Intent:
+        for intent in reversed(Intent):  # The adverse effect is the commonest, so it wins a tie.
             for code in drug.codes(system, intent):
                 yield Wording(plainest_leaf(system, code), f"{name}, {intent.value}", Source.INDEX)
 

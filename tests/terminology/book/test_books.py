@@ -99,7 +99,7 @@ def test_a_brand_takes_its_generics_row_of_the_drug_table():
         ("icd9cm", "failure to progress", "661.2"),
         ("icd9cm", "adverse effect digoxin", "E942.1"),
         ("icd9cm", "lisinopril", "E942.6"),
-        ("icd10cm", "failure to progress", "O62.2"),
+        ("icd10cm", "housemaid's knee", "M70.4"),
         ("icd10cm", "adverse effect digoxin", "T46.0X5"),
         ("icd10cm", "lisinopril", "T46.4X5"),
     ],
