@@ -94,7 +94,7 @@ def gather(sheet: Worksheet, matches: Sequence[Match]) -> None:
     taken: dict[int, list[Match]] = {}  # By sentence.
     for match in sorted(matches, key=_merit, reverse=True):
         wording, mention = match.wording, match.mention
-        if objection := _objection(sheet, match, has_trauma):
+        if objection := _objection(sheet, match, has_trauma) or _other_sense(sheet, match, matches):
             sheet.set_aside.setdefault(wording.code, (WRONG, sheet.cite(*objection)))
             continue
         beside = taken.setdefault(mention.sentence, [])
@@ -190,6 +190,17 @@ def _objection(sheet: Worksheet, match: Match, has_trauma: bool) -> tuple[str, s
         and not (match.mention.section == Section.DISCHARGE_DIAGNOSES and len(wording.terms) > 2)
     ):
         return "encounter", "This code gives the reason for a visit, and is not for what was merely done or said in it."
+    return None
+
+
+def _other_sense(sheet: Worksheet, match: Match, matches: Sequence[Match]) -> tuple[str, str] | None:
+    """A lone word for an injury may be part of an illness's name, even of one that is coded from other words."""
+    mention = match.mention
+    if mention.first != mention.last or not sheet.has_role(match.wording.code, "injury"):
+        return None
+    names = (other for other in matches if other.wording.doubt == 0 and other.wording.terms > match.wording.terms)
+    if any(name.mention.overlaps(mention) and not sheet.has_role(name.wording.code, "injury") for name in names):
+        return "one-code", "This word is part of the name of an illness."
     return None
 
 

@@ -7,7 +7,14 @@ from coding_app.common.word_lists import read_rows
 from coding_app.terminology.code_ranges import CodeRanges
 
 COLUMNS = ("icd9cm", "icd10cm")  # Of each file in `data`. Guidelines are for these systems alone.
-_WORDS = {"{fell}": r"\b(?:fell|fall|falls|fallen|falling)\b", "{crash}": "(?:accident|collision|crash)"}
+# A level that falls, or a fall that is only feared, is no accident. A height is no level.
+_FELL = (
+    r"\b(?:fell|fall|falls|fallen|falling)\b"
+    r"(?! (?:\w+ly )?(?:to|by|from|below|under) (?:about |around )?"
+    r"(?:normal|baseline|\d(?![\d.]*[- ]?(?:feet|foot|ft|met|m\b|stor|step|stair))))"
+    r"(?! (?:asleep|ill|within|risk|precautions?|prevention)\b)"
+)
+_WORDS = {"{fell}": _FELL, "{crash}": "(?:accident|collision|crash)"}
 
 
 class Tables:

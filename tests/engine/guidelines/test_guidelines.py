@@ -51,6 +51,26 @@ def test_an_integral_symptom_is_ranked_low_and_cites_its_rule(read):
     assert "symptom" in [citation.rule for citation in pain.rules]
 
 
+@pytest.mark.parametrize(
+    ("course", "is_fall"),
+    [
+        ("Her platelets fell to 40.", False),
+        ("The sodium fell slowly from 150 to 141.", False),
+        ("He fell asleep. Fall precautions were kept.", False),
+        ("She fell to the floor.", True),
+        ("He fell from 10 feet.", True),
+    ],
+)
+def test_only_a_person_has_a_fall(read, course, is_fall):
+    scores = read(f"DISCHARGE DIAGNOSES:\n1. Hip fracture.\n\nHOSPITAL COURSE: {course}")
+    assert is_met(scores, ["E88"], []) == is_fall
+
+
+def test_a_word_in_the_name_of_an_illness_is_no_injury(read):
+    scores = read("HOSPITAL COURSE: Acute kidney injury on CKD stage 3.\n\nDISCHARGE DIAGNOSES: Acute kidney injury")
+    assert all(row.probability < 0.2 for row in scores.suggestions if row.code.startswith("959"))
+
+
 def test_a_note_without_a_diagnosis_has_no_principal(read):
     assert read("The patient went home.").principal is None
 
